@@ -8,17 +8,32 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from fastvc.batch.mapping import Item, Result, count_workers, gather_in_order, thread_pool
 from fastvc.errors import InputError
 
 Shared = TypeVar("Shared")
 _TASKS_PER_WORKER = 3
+_HEAP_BLOCKS, _HEAP_BLOCK_BYTES = 256, 120_000  # glibc takes blocks under 128 kB from the heap
 
 
 def _run_chunk(
     function: Callable[[Shared, Item], Result], shared: Shared, chunk: list[Item]
 ) -> list[Result]:
     return [function(shared, item) for item in chunk]
+
+
+def _run_dask_chunk(
+    function: Callable[[Shared, Item], Result], shared: Shared, chunk: list[Item]
+) -> list[Result]:
+    """Dask has glibc hand freed memory back at once, so every array would fault its pages in anew.
+
+    A gap in the heap below a block that is still in use stays mapped, and the arrays reuse it.
+    """
+    blocks = [np.empty(_HEAP_BLOCK_BYTES, np.uint8) for _ in range(_HEAP_BLOCKS)]
+    del blocks[:-1]
+    return _run_chunk(function, shared, chunk)
 
 
 def _unwrap(wrapped: Callable[[], Shared]) -> Shared:
@@ -34,7 +49,7 @@ class Workforce(Generic[Shared]):
     """Workers that all have one shared object, such as a model."""
 
     shared: Any  # the object, or Dask's handle to it
-    submit: Callable[..., Any] | None  # None runs tasks on the calling thread
+    submit: Callable[..., Any] | None  # takes `_run_chunk`'s arguments; None uses this thread
     count: int
     is_local: bool  # whether the workers are threads of this process
 
@@ -50,7 +65,7 @@ class Workforce(Generic[Shared]):
             return (function(self.shared, item) for item in items)
         remaining = iter(items)
         chunks = iter(lambda: list(islice(remaining, chunk_size)), [])
-        submit = partial(self.submit, _run_chunk, function, self.shared)
+        submit = partial(self.submit, function, self.shared)
         return chain.from_iterable(
             gather_in_order(map(submit, chunks), ahead or _TASKS_PER_WORKER * self.count)
         )
@@ -65,15 +80,18 @@ def hire(
     client: Any = getattr(executor, "_client", executor)  # what `Client.get_executor()` wraps
     if executor is None:
         with thread_pool(count) as pool:
-            yield Workforce(shared, pool.submit if pool else None, count, is_local=True)
+            submit = partial(pool.submit, _run_chunk) if pool else None
+            yield Workforce(shared, submit, count, is_local=True)
     elif hasattr(client, "scatter"):
         # As a task's result, the object reaches each worker once, and survives their deaths.
         handle = client.submit(_unwrap, partial(_same, shared), pure=False)
         count = max(count, sum(client.nthreads().values()))
-        yield Workforce(handle, partial(client.submit, pure=False), count, is_local=False)
+        submit = partial(client.submit, _run_dask_chunk, pure=False)
+        yield Workforce(handle, submit, count, is_local=False)
     elif hasattr(executor, "submit"):
         count = workers or getattr(executor, "_max_workers", count)
-        yield Workforce(shared, executor.submit, count, isinstance(executor, ThreadPoolExecutor))
+        submit = partial(executor.submit, _run_chunk)
+        yield Workforce(shared, submit, count, isinstance(executor, ThreadPoolExecutor))
     else:
         raise InputError(
             f"executor must be a concurrent.futures.Executor or a Dask client; got {executor!r}"

@@ -4,7 +4,7 @@ import errno
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,13 +67,21 @@ def resample_blocks(blocks: Iterable[Float32], rate_in: int, rate_out: int) -> I
     yield limit_peaks(stream.resample_chunk(np.zeros(0, np.float32), last=True), rate_out)
 
 
+@cache
+def _unsynced_sound_file() -> Any:
+    """soundfile waits for the disk on closing, which takes as long as converting a sentence."""
+    import soundfile
+
+    return type("UnsyncedSoundFile", (soundfile.SoundFile,), {"flush": lambda _: None})
+
+
 def write_blocks(path: PathLike, blocks: Iterable[Float32], rate: int, encoding: Encoding) -> int:
     """Write samples that are within full scale straight to `path`, and return their count."""
     import soundfile
 
     with open(path, "wb", buffering=0) as raw:
         try:
-            file = soundfile.SoundFile(
+            file = _unsynced_sound_file()(
                 raw.fileno(), "w", rate, 1, encoding.subtype, format=encoding.format, closefd=False
             )
         except soundfile.LibsndfileError as error:
