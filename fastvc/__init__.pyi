@@ -1,4 +1,5 @@
 from . import metrics as metrics
+from .compiling import warmup as warmup
 from .conversion.converter import Converter as Converter
 from .conversion.files import FileResult as FileResult
 from .conversion.files import convert_files as convert_files
@@ -9,7 +10,6 @@ from .conversion.pitch.triframe import Triframe as Triframe
 from .conversion.stream import Stream as Stream
 from .conversion.training import train as train
 from .conversion.training import train_f0 as train_f0
-from .conversion.warmup import warmup as warmup
 from .dsp.envelope import mel_cepstra as mel_cepstra
 from .dsp.envelope import spectral_envelope as spectral_envelope
 from .dsp.mfcc import mfcc as mfcc
@@ -19,7 +19,10 @@ from .errors import FastvcError as FastvcError
 from .errors import InputError as InputError
 from .errors import MissingExtraError as MissingExtraError
 from .errors import ModelFileError as ModelFileError
+from .errors import SpeechError as SpeechError
 from .evaluation.scoring import evaluate as evaluate
+from .evaluation.trials import acceptance as acceptance
+from .evaluation.trials import evaluate_verifier as evaluate_verifier
 from .io.reading import read_audio as read_audio
 from .io.writing import write_audio as write_audio
 from .loading import load as load
@@ -28,5 +31,7 @@ from .stats.gmm import GaussianMixture as GaussianMixture
 from .stats.histogram import HistogramEqualizer as HistogramEqualizer
 from .stats.mlpg import mlpg as mlpg
 from .stats.neighbors import nearest_neighbors as nearest_neighbors
+from .verification.training import train_verifier as train_verifier
+from .verification.verifier import Verifier as Verifier
 
 __version__: str

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 Float32 = NDArray[np.float32]
 Float64 = NDArray[np.float64]
 Int64 = NDArray[np.int64]
+Int8 = NDArray[np.int8]
 UInt8 = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.floating]

@@ -23,6 +23,10 @@ class ModelFileError(InputError):
     """A model file cannot be opened."""
 
 
+class SpeechError(InputError):
+    """Audio holds no speech that a verifier can judge."""
+
+
 class MissingExtraError(FastvcError, ImportError):
     """An optional package is not installed."""
 

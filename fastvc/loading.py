@@ -1,22 +1,36 @@
 """Opening a model file of any kind."""
 
+from typing import Any, TypeVar, overload
+
 import numpy as np
 
-from fastvc.conversion import converter
+import fastvc
 from fastvc.errors import ModelFileError, naming
 from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import read_model
 
+Model = TypeVar("Model")
+_CLASS_NAMES = {"converter": "Converter", "verifier": "Verifier", "voice": "Voice"}
 
-def load(path: PathLike) -> converter.Converter:
-    """Open a model that `save` wrote. Loading never runs code from the file."""
+
+@overload
+def load(path: PathLike) -> Any: ...
+@overload
+def load(path: PathLike, kind: type[Model]) -> Model: ...
+def load(path: PathLike, kind: Any = None) -> Any:
+    """Open a `Converter`, a `Verifier` or a `Voice`. Loading never runs code from the file.
+
+    With one of those classes as `kind`, a file of another kind is refused.
+    """
     with naming(path):
         model = read_model(path)
-        if model.kind != converter.KIND:
+        if model.kind not in _CLASS_NAMES:
             raise ModelFileError(f"it holds a {model.kind!r} model, which this version cannot open")
+        if kind is not None and model.kind != kind.KIND:
+            raise ModelFileError(f"it holds a {model.kind}, but a {kind.KIND} is needed")
         try:
             with np.errstate(all="raise", under="ignore"):
-                return converter.Converter.restore(model)
+                return getattr(fastvc, _CLASS_NAMES[model.kind]).restore(model)
         except ModelFileError:
             raise
         except KeyError as error:

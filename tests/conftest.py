@@ -86,3 +86,20 @@ def cli():
         return subprocess.run(command, capture_output=True, timeout=300, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def background(man, woman):
+    """Twelve made-up speakers: the second halves of the two voices, played at other speeds."""
+    rates = 14_200, 14_700, 17_400, 18_000, 19_000, 20_000
+    return [(voice[-20 * RATE :], rate) for voice in (man, woman) for rate in rates]
+
+
+@pytest.fixture(scope="session")
+def verifier_file(background, man, woman, tmp_path_factory):
+    verifier = fastvc.train_verifier(background, n_mixtures=64)
+    verifier.enroll("john", [(man[: 30 * RATE], RATE)])
+    verifier.enroll("linda", [(woman[: 30 * RATE], RATE)])
+    path = tmp_path_factory.mktemp("verifier") / "verifier.npz"
+    verifier.save(path)
+    return path

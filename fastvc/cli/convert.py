@@ -73,7 +73,7 @@ def convert(
 ) -> None:
     """Convert recordings. Run it again to finish an interrupted job."""
     announce_compiling()
-    converter, counts = fastvc.load(model), Counter[str]()
+    converter, counts = fastvc.load(model, fastvc.Converter), Counter[str]()
     with cluster(scheduler) as client, _progress() as show:
 
         def report(result: fastvc.FileResult, total: int) -> None:

@@ -4,11 +4,18 @@ import json
 import math
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 import fastvc
 from fastvc.cli.messages import announce_compiling, tell
-from fastvc.cli.options import Workers
+from fastvc.cli.options import AsJson, FalseAcceptRate, Workers
+
+
+def _enrolled(verifier: "fastvc.Verifier", role: str, name: str | None, folder: str | None) -> str:
+    """The given name, or else one under which the folder is now enrolled, in memory only."""
+    if name is None and folder is not None:
+        verifier.enroll(name := f"the {role}", folder, replace=True)
+    return verifier.check_enrolled(str(name))
 
 
 def evaluate(
@@ -19,9 +26,18 @@ def evaluate(
     source: Annotated[
         str | None, Option(metavar="DIR", help="The recordings before conversion.")
     ] = None,
-    as_json: Annotated[
-        bool, Option("--json", help="Print JSON, with every file's scores.")
-    ] = False,
+    verifier: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Count how often this verifier takes the output for each."),
+    ] = None,
+    target_speaker: Annotated[
+        str | None, Option(metavar="NAME", help="An enrolled name.  [default: enroll --target]")
+    ] = None,
+    source_speaker: Annotated[
+        str | None, Option(metavar="NAME", help="An enrolled name.  [default: enroll --source]")
+    ] = None,
+    false_accept_rate: FalseAcceptRate = 0.01,
+    as_json: AsJson = False,
     report: Annotated[
         str | None, Option(metavar="FILE.html", help="Write a page with plots and players.")
     ] = None,
@@ -30,7 +46,20 @@ def evaluate(
     """Score converted speech against the target's own."""
     if report is not None and not report.lower().endswith((".html", ".htm")):
         raise fastvc.InputError(f"{report}: the report's name must end in .html")
+    if verifier is None and (target_speaker or source_speaker):
+        raise BadParameter("a speaker's name needs --verifier")
     announce_compiling()
+    accepted = {}
+    if verifier is not None:
+        judge = fastvc.load(verifier, fastvc.Verifier)
+        roles = {"target": (target_speaker, target), "source": (source_speaker, source)}
+        names = {
+            role: _enrolled(judge, role, *given) for role, given in roles.items() if any(given)
+        }
+        shares = fastvc.acceptance(
+            judge, output, [*names.values()], false_accept_rate=false_accept_rate, workers=workers
+        )
+        accepted = {role: shares[name] for role, name in names.items()}
     evaluation = fastvc.evaluate(output, target, source=source, workers=workers)
     if as_json:
 
@@ -41,11 +70,14 @@ def evaluate(
             }
 
         by_file = {stem: fields(scores) for stem, scores in evaluation.scores.items()}
-        print(json.dumps({"files": len(by_file), **fields(evaluation.mean), "by_file": by_file}))
+        means = fields(evaluation.mean) | {f"accepted_as_{r}": v for r, v in accepted.items()}
+        print(json.dumps({"files": len(by_file), **means, "by_file": by_file}))
     else:
         print(f"{'Files':16} {len(evaluation.scores)}")
         for heading, text in evaluation.mean.formatted().items():
             print(f"{heading:16} {text}")
+        for role, share in accepted.items():
+            print(f"Taken as {role:7} {share:.0%}")
     if report is not None:
         from fastvc.evaluation.report import write_report
 

@@ -72,7 +72,7 @@ def live(
     if model is None:
         raise BadParameter("give a MODEL, or --list-devices")
     announce_compiling()
-    converter = fastvc.load(model)
+    converter = fastvc.load(model, fastvc.Converter)
 
     def open_stream(rate: int) -> fastvc.Stream:
         return converter.stream(

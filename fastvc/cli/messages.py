@@ -3,13 +3,13 @@
 import sys
 
 
+def printable(text: str) -> str:
+    """Control characters in names stay text."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def tell(message: str) -> None:
-    """Print one line. Control characters in file names stay text."""
-    print(
-        "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message),
-        file=sys.stderr,
-        flush=True,
-    )
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def announce_compiling() -> None:

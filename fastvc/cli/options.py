@@ -1,13 +1,15 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
 
-from fastvc.errors import FastvcError, import_extra
+from fastvc.cli.messages import tell
+from fastvc.errors import FastvcError, InputError, import_extra
 
 Semitones = Annotated[float, Option(help="Raise or lower the converted pitch.")]
 PitchStrength = Annotated[float, Option(help="From 0, the source's pitch, to 1, the target's.")]
@@ -16,8 +18,40 @@ Workers = Annotated[int | None, Option(metavar="N", help="Threads to use.  [defa
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 ]
+ModelOutput = Annotated[str, Option("--output", "-o", metavar="FILE", help="The .npz to write.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+FalseAcceptRate = Annotated[
+    float, Option(metavar="SHARE", help="The share of impostors that may pass, up to 0.1.")
+]
 
 _CONNECT_S, _WORKER_WAIT_S = 10, 60
+
+
+def _check_plot(path: str | None) -> str | None:
+    if path is not None and not path.lower().endswith((".png", ".svg", ".pdf")):
+        raise BadParameter("the name must end in .png, .svg or .pdf")
+    return path
+
+
+Plot = Annotated[
+    str | None, Option(metavar="FILE", callback=_check_plot, help="Draw a PNG, SVG or PDF.")
+]
+
+
+def save_plot(figure: Any, path: str) -> None:
+    from fastvc.io.atomic import replacing
+
+    with replacing(path) as scratch:
+        figure.savefig(scratch, format=path[-3:].lower(), dpi=120)
+    tell(f"Wrote {path}.")
+
+
+def check_model_output(path: str, may_exist: bool = True) -> None:
+    """Refuse before the work, and not after it."""
+    if os.path.exists(path) and (os.path.isdir(path) or not path.lower().endswith(".npz")):
+        raise InputError(f"{path} exists and is not a model; name a .npz file")
+    if os.path.exists(path) and not may_exist:
+        raise InputError(f"{path} exists; move it, or allow overwriting")
 
 
 @contextmanager

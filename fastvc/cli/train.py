@@ -1,13 +1,12 @@
 """`fastvc train`."""
 
-import os
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
 import fastvc
 from fastvc.cli.messages import announce_compiling, tell
-from fastvc.cli.options import Scheduler, Workers, cluster
+from fastvc.cli.options import ModelOutput, Scheduler, Workers, check_model_output, cluster
 
 
 def train(
@@ -18,9 +17,7 @@ def train(
             help="SOURCE, then TARGET: each a folder, an audio file, a list or a wav.scp.",
         ),
     ],
-    output: Annotated[
-        str, Option("--output", "-o", metavar="MODEL", help="The .npz file to write.")
-    ],
+    output: ModelOutput,
     any_source: Annotated[
         bool, Option("--any-source", help="Take any speaker; give only TARGET.")
     ] = False,
@@ -43,8 +40,7 @@ def train(
     """Learn to make SOURCE sound like TARGET."""
     if len(speakers) != (1 if any_source else 2):
         raise BadParameter("give SOURCE and TARGET, or --any-source and TARGET alone")
-    if os.path.exists(output) and (os.path.isdir(output) or not output.lower().endswith(".npz")):
-        raise fastvc.InputError(f"{output} exists and is not a model; name a .npz file")
+    check_model_output(output)
     announce_compiling()
     with cluster(scheduler) as client:
         converter = fastvc.train(

@@ -19,15 +19,14 @@ from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.segments import CONTEXT_S, SEGMENT_S, assemble, own_frames, split_array
 from fastvc.dsp.signal import Signal
-from fastvc.errors import InputError, ModelFileError, naming
+from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
-from fastvc.io.model_file import ModelData, group, grouped, write_model
+from fastvc.io.model_file import ModelData, check_features, group, grouped, write_model
 
 if TYPE_CHECKING:
     from fastvc.conversion.stream import Stream
 
-KIND = "converter"
-FEATURE_VERSION = 1  # rises when a change to the analysis would change what a saved model does
+FEATURE_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +35,8 @@ class Converter:
 
     It never changes, so threads and processes can share it.
     """
+
+    KIND = "converter"
 
     settings: PitchSettings
     pitch: PitchModel
@@ -152,16 +153,13 @@ class Converter:
         }
         timbre_arrays = {} if self.timbre is None else self.timbre.export()
         return ModelData(
-            KIND, settings, grouped("pitch", pitch_arrays) | grouped("timbre", timbre_arrays)
+            self.KIND, settings, grouped("pitch", pitch_arrays) | grouped("timbre", timbre_arrays)
         )
 
     @classmethod
     def restore(cls, model: ModelData) -> Self:
         settings = model.settings
-        if settings["feature_version"] != FEATURE_VERSION:
-            raise ModelFileError(
-                f"it is from a newer fastvc (features {settings['feature_version']}); upgrade it"
-            )
+        check_features(settings, FEATURE_VERSION)
         return cls(
             PitchSettings(**settings["analysis"]),
             PitchModel.restore(settings["pitch"], group(model.arrays, "pitch")),

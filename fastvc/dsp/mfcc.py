@@ -5,13 +5,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastvc.arrays import Float32, Int64, aligned_zeros, pad_columns, round_up
+from fastvc.arrays import Float32, Float64, Int64, aligned_zeros, pad_columns, round_up
 from fastvc.audio import FRAME_RATE, check_layout, check_rate
 from fastvc.dsp.segments import own_frames, split_array
 from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
 from fastvc.errors import check_number, check_whole
+from fastvc.kernels import mfcc as kernels
 from fastvc.kernels.fft import empty_spectrum, plan_fft
-from fastvc.kernels.mfcc import mel_cepstra
 
 FFT_SIZE = 512
 WINDOW_SIZE = 400
@@ -20,10 +20,14 @@ POWER_FLOOR = 1e-12
 _WINDOW = pad_columns(np.hamming(WINDOW_SIZE), 8)
 
 
+def band_corners_hz(n_mels: int, max_hz: float = 8000.0) -> Float64:
+    """Equally spaced on HTK's mel scale. Band i rises from corner i, and peaks at corner i + 1."""
+    return 700 * np.expm1(np.linspace(0, np.log1p(max_hz / 700), n_mels + 2))
+
+
 @lru_cache(maxsize=16)
-def _mel_tables(n_mfcc: int, n_mels: int, max_hz: float) -> tuple[Int64, Float32, Float32]:
-    """Triangles that are equally spaced on HTK's mel scale, and the orthonormal DCT."""
-    corners_hz = 700 * np.expm1(np.linspace(0, np.log1p(max_hz / 700), n_mels + 2))
+def _triangles(n_mels: int, max_hz: float) -> tuple[Int64, Float32]:
+    corners_hz = band_corners_hz(n_mels, max_hz)
     bins_hz = np.fft.rfftfreq(FFT_SIZE, 1 / ANALYSIS_RATE)
     bands, weights = np.zeros((n_mels, 2), np.int64), np.zeros((n_mels, FFT_SIZE))
     for band in range(n_mels):
@@ -31,33 +35,57 @@ def _mel_tables(n_mfcc: int, n_mels: int, max_hz: float) -> tuple[Int64, Float32
         first = np.argmax(triangle > 0)
         bands[band] = first, round_up(int(np.count_nonzero(triangle)), 8)
         weights[band, : triangle.size - first] = triangle[first:]
+    return bands, pad_columns(weights)
+
+
+@lru_cache(maxsize=16)
+def dct_matrix(n_mels: int, n_mfcc: int) -> Float32:
+    """The orthonormal DCT, of shape (n_mels, n_mfcc)."""
     cosines = np.cos(np.pi / n_mels * np.outer(np.arange(n_mels) + 0.5, np.arange(n_mfcc)))
-    return bands, pad_columns(weights), pad_columns(cosines / np.linalg.norm(cosines, axis=0))
+    return (cosines / np.linalg.norm(cosines, axis=0)).astype(np.float32)
 
 
-def signal_mfcc(
-    signal: Signal, n_mfcc: int = 13, stride: int = 1, n_mels: int = 26, max_hz: float = 8000.0
-) -> Float32:
-    """The MFCCs of every `stride`-th frame."""
-    bands, weights, cosines = _mel_tables(n_mfcc, n_mels, max_hz)
-    out = np.empty((-(-signal.n_frames // stride), cosines.shape[1]), np.float32)
-    mel_cepstra(
+@lru_cache(maxsize=16)
+def white_powers(n_mels: int) -> Float32:
+    """The mean power of white noise of unit variance in each band."""
+    bands, weights = _triangles(n_mels, 8000.0)
+    radians = 2 * np.pi / FFT_SIZE * (bands[:, :1] + np.arange(FFT_SIZE))
+    emphasis = 1 + PREEMPHASIS**2 - 2 * PREEMPHASIS * np.cos(radians)
+    return ((weights * emphasis).sum(axis=1) * (_WINDOW @ _WINDOW)).astype(np.float32)
+
+
+def mel_powers(signal: Signal, n_mels: int, stride: int = 1, max_hz: float = 8000.0) -> Float32:
+    """The power in each mel band, of every `stride`-th frame."""
+    out = np.empty((-(-signal.n_frames // stride), n_mels), np.float32)
+    kernels.band_powers(
         signal.analysis,
         margin(ANALYSIS_RATE) - WINDOW_SIZE // 2,
         stride * ANALYSIS_RATE // FRAME_RATE,
         _WINDOW,
         PREEMPHASIS,
         plan_fft(FFT_SIZE),
-        bands,
-        weights,
+        *_triangles(n_mels, max_hz),
         POWER_FLOOR,
-        cosines,
         aligned_zeros(FFT_SIZE),
         empty_spectrum(FFT_SIZE),
-        aligned_zeros(round_up(n_mels, 8)),
         out,
     )
+    return out
+
+
+def cepstra_of(powers: Float32, n_mfcc: int, exponent: float = 0.0) -> Float32:
+    """The DCT of the powers' logs or, with an exponent, of their roots."""
+    cosines = pad_columns(dct_matrix(powers.shape[1], n_mfcc))
+    out = np.empty((len(powers), cosines.shape[1]), np.float32)
+    row = np.ones(round_up(powers.shape[1], 8), np.float32)
+    kernels.compress_and_transform(np.ascontiguousarray(powers), exponent, cosines, row, out)
     return out[:, :n_mfcc]
+
+
+def signal_mfcc(
+    signal: Signal, n_mfcc: int = 13, n_mels: int = 26, max_hz: float = 8000.0
+) -> Float32:
+    return cepstra_of(mel_powers(signal, n_mels, 1, max_hz), n_mfcc)
 
 
 def mfcc(
@@ -73,6 +101,6 @@ def mfcc(
     max_hz = check_number("max_hz", max_hz, 3000, ANALYSIS_RATE / 2)
     parts = []
     for segment in split_array(check_layout(audio), rate):
-        frames = signal_mfcc(Signal(segment.audio, rate), n_mfcc, 1, n_mels, max_hz)
+        frames = signal_mfcc(Signal(segment.audio, rate), n_mfcc, n_mels, max_hz)
         parts.append(own_frames(frames, segment))
     return np.concatenate(parts)

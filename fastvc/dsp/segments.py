@@ -57,10 +57,10 @@ def frames_of(frames: NDArray[Any], index: int, segment: Segment) -> NDArray[Any
     return frames[start : start + count_frames(segment.audio.size, segment.rate)]
 
 
-def own_frames(frames: NDArray[Any], segment: Segment) -> NDArray[Any]:
-    """Drop the frames of a segment's context."""
-    start = 0 if segment.is_first else CONTEXT_S * FRAME_RATE
-    return frames[start : None if segment.is_last else start + SEGMENT_S * FRAME_RATE]
+def own_frames(frames: NDArray[Any], segment: Segment, stride: int = 1) -> NDArray[Any]:
+    """Drop the frames of a segment's context. `frames` may be every `stride`-th one."""
+    start = 0 if segment.is_first else CONTEXT_S * FRAME_RATE // stride
+    return frames[start : None if segment.is_last else start + SEGMENT_S * FRAME_RATE // stride]
 
 
 def join(segments: Iterable[Segment]) -> Iterator[Float32]:

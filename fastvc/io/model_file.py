@@ -1,6 +1,7 @@
 """Model files: one `.npz` of numeric arrays and a JSON header. Nothing is ever pickled."""
 
 import json
+import os
 import zipfile
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -40,11 +41,23 @@ def shaped(arrays: Mapping[str, NDArray[Any]], name: str, *shape: int) -> NDArra
     return arrays[name]
 
 
+def check_features(settings: Mapping[str, Any], version: int) -> None:
+    """A feature version rises when a change to the analysis would change what a model does."""
+    if settings["feature_version"] != version:
+        raise ModelFileError(
+            f"it is from a newer fastvc (features {settings['feature_version']}); upgrade it"
+        )
+
+
 def write_model(path: PathLike, model: ModelData) -> None:
+    if sum(array.nbytes for array in model.arrays.values()) > 0.99 * MAX_BYTES:
+        raise ModelFileError(f"the model is larger than the limit of {MAX_BYTES >> 30} GiB")
     header = {"format_version": FORMAT_VERSION, "kind": model.kind, "settings": model.settings}
     text = json.dumps(header, sort_keys=True, default=lambda number: number.item())
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **{_HEADER: np.array(text)}, **model.arrays)
+        file.flush()
+        os.fsync(file.fileno())  # it may replace the only copy of a verifier's speakers
 
 
 def read_model(path: PathLike) -> ModelData:

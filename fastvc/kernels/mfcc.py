@@ -3,13 +3,13 @@
 from fastvc.arrays import Float32, Int64
 from fastvc.kernels.fft import Fft, real_fft, to_power
 from fastvc.kernels.jit import kernel
-from fastvc.kernels.linear import dot, multiply
-from fastvc.kernels.simd import load8, store
-from fastvc.kernels.vector_math import log
+from fastvc.kernels.linear import copy, dot, multiply
+from fastvc.kernels.simd import load8, splat8, store
+from fastvc.kernels.vector_math import exp, log
 
 
 @kernel
-def mel_cepstra(
+def band_powers(
     samples: Float32,
     first_start: int,
     hop: int,
@@ -19,10 +19,8 @@ def mel_cepstra(
     bands: Int64,
     weights: Float32,
     power_floor: float,
-    cosines: Float32,
     frame: Float32,
     spectrum: Float32,
-    energies: Float32,
     out: Float32,
 ) -> None:
     """Fill each row of `out`. A row of `bands` holds a triangle's first bin and its bin count."""
@@ -34,9 +32,19 @@ def mel_cepstra(
         real_fft(fft, frame, spectrum)
         to_power(spectrum)
         for band in range(bands.shape[0]):
-            energies[band] = dot(spectrum[0], bands[band, 0], weights[band], 0, bands[band, 1])
-        for band in range(0, energies.size, 8):
-            store(energies, band, log(load8(energies, band) + power_floor))
-        multiply(energies, cosines, out[row])
-        for band in range(bands.shape[0], energies.size):
-            energies[band] = 0.0
+            power = dot(spectrum[0], bands[band, 0], weights[band], 0, bands[band, 1])
+            out[row, band] = power + power_floor
+
+
+@kernel
+def compress_and_transform(
+    powers: Float32, exponent: float, cosines: Float32, row: Float32, out: Float32
+) -> None:
+    """out = log(powers) @ cosines; with an exponent, (powers ** exponent - 1) / exponent."""
+    for frame in range(powers.shape[0]):
+        store(row, row.size - 8, splat8(1.0))
+        copy(powers[frame], row)
+        for band in range(0, row.size, 8):
+            value = log(load8(row, band))
+            store(row, band, (exp(value * exponent) - 1.0) / exponent if exponent else value)
+        multiply(row, cosines, out[frame])

@@ -99,6 +99,19 @@ load_doubles, splat_doubles = _loader(_DOUBLES), _splatter(_DOUBLES)
 
 
 @intrinsic
+def load16_bytes(_: Any, array: Any, index: Any) -> Any:
+    """Sixteen int8 values, as floats."""
+    vector = _VectorType(16)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature.args, values, vector)
+        address = builder.bitcast(address, ir.VectorType(ir.IntType(8), 16).as_pointer())
+        return builder.sitofp(builder.load(address, align=1), vector.llvm)
+
+    return (vector(array, index), emit) if array.dtype == types.int8 else None
+
+
+@intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(

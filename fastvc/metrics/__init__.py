@@ -1,5 +1,6 @@
 """Objective measures of converted speech."""
 
+from fastvc.metrics.detection import eer, error_rates, min_dcf
 from fastvc.metrics.distances import (
     Features,
     Scores,
@@ -16,8 +17,11 @@ __all__ = [
     "Scores",
     "align",
     "compare",
+    "eer",
+    "error_rates",
     "f0_correlation",
     "f0_rmse_cents",
     "mcd",
+    "min_dcf",
     "voicing_error",
 ]

@@ -1,16 +1,26 @@
 """Histogram equalisation: a monotonic map that gives one set of values another's distribution."""
 
+from collections.abc import Callable
+from functools import lru_cache
+from statistics import NormalDist
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastvc.arrays import Float64, as_float64
+from fastvc.arrays import Float32, Float64, Floats, Int64, as_float64
 from fastvc.errors import InputError, check_whole
 from fastvc.kernels.histogram import map_values
 from fastvc.stats.checks import as_numbers, check_finite
 
 MAX_BINS = 1_000_000
+# Quantile functions: variance 1; variance 3; Beta(1/2, 1/2); variance 1/2.
+REFERENCES: dict[str, Callable[[Float64], Float64]] = {
+    "gaussian": lambda shares: np.array(list(map(NormalDist().inv_cdf, shares.tolist()))),
+    "uniform": lambda shares: 6 * shares - 3,
+    "beta": lambda shares: np.sin(np.pi / 2 * shares) ** 2,
+    "laplacian": lambda shares: np.sign(0.5 - shares) * np.log1p(-np.abs(2 * shares - 1)) / 2,
+}
 
 
 class BinnedCurve(NamedTuple):
@@ -68,11 +78,7 @@ class HistogramEqualizer:
         self.source_edges_ = np.linspace(source[0], source[-1], n_bins + 1)
         if np.diff(self.source_edges_).min() <= 0:
             raise InputError("source_values are too close together for that many bins")
-        # Tied values share the middle of their ranks.
-        below, up_to = (
-            np.searchsorted(source, self.source_edges_, side) for side in ("left", "right")
-        )
-        shares = (below + up_to - 1) / (2 * (source.size - 1))
+        shares = _twice_the_ranks(source, self.source_edges_) / (2 * (source.size - 1))
         quantiles = np.interp(shares * (target.size - 1), np.arange(target.size), target)
         # A trace of the straight line keeps empty bins from mapping to one value.
         straight = np.linspace(target[0], target[-1], n_bins + 1)
@@ -88,6 +94,24 @@ class HistogramEqualizer:
         if not hasattr(self, "curve_"):
             raise InputError("this HistogramEqualizer is not fitted; call fit first")
         return self.curve_(as_numbers("values", values))
+
+
+def _twice_the_ranks(ordered: Floats, values: Floats) -> Int64:
+    """Where values stand among the ordered ones. Tied values share the middle of their ranks."""
+    return np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right") - 1
+
+
+@lru_cache(maxsize=512)
+def _quantiles(reference: str, count: int) -> Float32:
+    """The reference's quantile for each whole and half rank among `count` values."""
+    return REFERENCES[reference](np.arange(1, 2 * count) / (2 * count)).astype(np.float32)
+
+
+def match_reference(features: Floats, reference: str) -> Float32:
+    """Give each column one of the REFERENCES as its distribution, by the values' ranks."""
+    columns = np.ascontiguousarray(features.T)
+    ranks = list(map(_twice_the_ranks, np.sort(columns), columns))
+    return _quantiles(reference, len(features))[np.transpose(ranks)]
 
 
 def _sorted_sample(name: str, values: ArrayLike) -> Float64:

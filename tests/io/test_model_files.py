@@ -20,7 +20,7 @@ def test_round_trip(converter, sentence, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda header: header.update(kind="verifier"), "'verifier' model"),
+        (lambda header: header.update(kind="singer"), "'singer' model"),
         (lambda header: header.update(format_version=2), "newer fastvc"),
         (lambda header: header["settings"].update(feature_version=2), "newer fastvc"),
         (lambda header: header["settings"]["pitch"].update(method="mine"), "import the module"),

@@ -3,18 +3,18 @@
 import numpy as np
 
 from fastvc.conversion.training import train
-from fastvc.stats.gmm import GaussianMixture
 from fastvc.stats.histogram import HistogramEqualizer
+from fastvc.verification.training import train_verifier
 
 _RATE = 16_000
 
 
 def _buzz(f0_hz: float, seed: int) -> tuple[np.ndarray, int]:
-    """Twelve seconds of a gliding sawtooth, which passes for a voice."""
+    """Twelve seconds of a gliding, throbbing sawtooth, which passes for a voice."""
     times = np.arange(12 * _RATE) / _RATE
     phases = np.cumsum(f0_hz * (1 + 0.1 * np.sin(3 * times))) / _RATE
     noise = np.random.default_rng(seed).normal(0, 0.003, times.size)
-    return 0.2 * (phases % 1 - 0.5) + noise, _RATE
+    return (0.2 + 0.15 * np.sin(20 * times)) * (phases % 1 - 0.5) + noise, _RATE
 
 
 def warmup() -> None:
@@ -28,5 +28,5 @@ def warmup() -> None:
     for converter in converters:
         converter.convert(*low)
         converter.stream(_RATE)
-    GaussianMixture(covariance_type="diag").fit([[0.0], [1.0]])
+    train_verifier([low, high, low], n_mixtures=4)
     HistogramEqualizer().fit([0, 1], [0, 1]).transform([0.5])

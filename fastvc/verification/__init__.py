@@ -1,0 +1,1 @@
+"""Speaker verification with a GMM-UBM."""

@@ -1,0 +1,191 @@
+"""The verifier: a background system, and the speakers enrolled in it."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastvc.arrays import Int8
+from fastvc.errors import InputError, ModelFileError, SpeechError, check_number, naming
+from fastvc.io.atomic import PathLike
+from fastvc.io.model_file import ModelData, check_features, group, grouped, shaped, write_model
+from fastvc.io.recordings import Recording, Recordings, list_recordings
+from fastvc.verification.mixtures import Speakers
+from fastvc.verification.speech import FRAMES_PER_S, Piece, is_telephone_band, speech_pieces
+from fastvc.verification.system import System
+
+FEATURE_VERSION = 1
+FALSE_ACCEPT_RATE = 0.01
+MIN_TEST_S, MIN_ENROLMENT_S = 0.6, 3.0
+_MIN_VOICED_S = 0.1
+_TAIL_SHARE = 0.1  # of the impostors' scores, to which an exponential tail is fitted
+_NOISY_COPIES = 8
+
+
+class Decision(NamedTuple):
+    speaker: str
+    score: float
+    threshold: float
+    accepted: bool
+
+
+class _Enrolled(NamedTuple):
+    shifts: Int8
+    tail_start: float  # the score that a tenth of impostors pass
+    tail_scale: float  # and by how much, on average
+
+
+class Verifier:
+    """Tells whether speech is an enrolled speaker's. Get one from `train_verifier` or `load`.
+
+    It does not detect converted, synthetic or replayed speech.
+    """
+
+    KIND = "verifier"
+
+    def __init__(self, system: System, enrolled: dict[str, _Enrolled] | None = None) -> None:
+        self._system = system
+        self._enrolled = enrolled or {}  # replaced, never changed, so that threads can share it
+        self._packed: tuple[dict[str, _Enrolled], Speakers] | None = None
+
+    def __repr__(self) -> str:
+        front_end = self._system.front_end
+        return (
+            f"Verifier(preset={front_end.preset_name!r}, normalize={front_end.normalize!r}, "
+            f"telephone={front_end.telephone}, speakers={len(self._enrolled)})"
+        )
+
+    @property
+    def speakers(self) -> list[str]:
+        return list(self._enrolled)
+
+    def _pieces(self, recording: Recording) -> list[Piece]:
+        front_end = self._system.front_end
+        pieces = list(speech_pieces(recording, front_end.preset.n_mels, front_end.preset.piece_s))
+        if pieces and not front_end.telephone and is_telephone_band(pieces):
+            raise SpeechError(
+                f"{recording.label}: this audio is narrow-band, but the verifier needs 7 kHz; "
+                "train a telephone verifier"
+            )
+        return pieces
+
+    def enroll(self, name: str, recordings: Recordings, *, replace: bool = False) -> None:
+        """Add a speaker, from a minute or so of speech. `replace` allows a name that is taken."""
+        if not (isinstance(name, str) and name.strip() and name.isprintable()):
+            raise InputError(f"a speaker's name must be a line of text; got {name!r}")
+        if name in self._enrolled and not replace:
+            raise InputError(f"{name!r} is already enrolled; allow replacing, or use another name")
+        pieces = [p for r in list_recordings(recordings, "speaker") for p in self._pieces(r)]
+        frames = (len(self._system.front_end(piece.powers)) for piece in pieces)
+        with naming(name):
+            _check_amount(pieces, frames, MIN_ENROLMENT_S)
+        shifts = self._system.adapt(pieces, _NOISY_COPIES)
+        scores = np.sort(self._system.impostor_scores(shifts))
+        start = float(np.quantile(scores, 1 - _TAIL_SHARE))
+        scale = float(scores[scores >= start].mean()) - start
+        self._enrolled = self._enrolled | {name: _Enrolled(shifts, start, scale)}
+
+    def check_enrolled(self, name: str) -> str:
+        if name not in self._enrolled:
+            some = ", ".join(self.speakers[:5]) + ", ..." * (len(self._enrolled) > 5)
+            raise InputError(f"{name!r} is not enrolled; the verifier has {some or 'nobody'}")
+        return name
+
+    def remove(self, name: str) -> None:
+        self.check_enrolled(name)
+        self._enrolled = {key: value for key, value in self._enrolled.items() if key != name}
+
+    def score(self, audio: ArrayLike, rate: int) -> dict[str, float]:
+        """Every enrolled speaker's score; higher is more alike.
+
+        Raises `SpeechError` for silence, noise alone, too little speech or too narrow a band.
+        """
+        return self.score_recording(Recording("the audio", "", (audio, rate)))
+
+    def score_recording(self, recording: Recording) -> dict[str, float]:
+        enrolled, packed, system = self._enrolled, self._packed, self._system
+        if not enrolled:
+            raise InputError("the verifier has no speakers; enroll one first")
+        if packed is None or packed[0] is not enrolled:
+            packed = self._packed = enrolled, Speakers([one.shifts for one in enrolled.values()])
+        pieces = self._pieces(recording)
+        clips = [system.background.align(system.front_end(piece.powers)) for piece in pieces]
+        with naming(recording.label):
+            _check_amount(pieces, (len(clip.x) for clip in clips), MIN_TEST_S)
+        return dict(zip(enrolled, system.scores(clips, packed[1]).tolist(), strict=True))
+
+    def threshold(self, name: str, false_accept_rate: float = FALSE_ACCEPT_RATE) -> float:
+        """The score that about this share of impostors reach as `name`, from 1e-9 to 0.1."""
+        rate = check_number("false_accept_rate", false_accept_rate, 1e-9, _TAIL_SHARE)
+        speaker = self._enrolled[self.check_enrolled(name)]
+        return speaker.tail_start + speaker.tail_scale * math.log(_TAIL_SHARE / rate)
+
+    def decide(
+        self,
+        scores: dict[str, float],
+        name: str | None = None,
+        false_accept_rate: float = FALSE_ACCEPT_RATE,
+    ) -> Decision:
+        """Judge the claim to be `name`, or else to be whoever has the highest of the `scores`."""
+        rate = check_number("false_accept_rate", false_accept_rate, 1e-5, _TAIL_SHARE)
+        if name is None:  # a stranger has a chance with every speaker
+            name, rate = max(scores, key=scores.__getitem__), rate / len(scores)
+        threshold = self.threshold(name, max(rate, 1e-9))
+        return Decision(name, scores[name], threshold, scores[name] > threshold)
+
+    def verify(
+        self,
+        name: str,
+        audio: ArrayLike,
+        rate: int,
+        *,
+        false_accept_rate: float = FALSE_ACCEPT_RATE,
+    ) -> Decision:
+        """Accept or reject the claim that the audio is `name`'s."""
+        return self.decide(self.score(audio, rate), self.check_enrolled(name), false_accept_rate)
+
+    def identify(
+        self, audio: ArrayLike, rate: int, *, false_accept_rate: float = FALSE_ACCEPT_RATE
+    ) -> Decision:
+        """The likeliest enrolled speaker. The audio is not accepted if it may be a stranger's."""
+        return self.decide(self.score(audio, rate), None, false_accept_rate)
+
+    def export(self) -> ModelData:
+        front_end, arrays = self._system.export()
+        enrolled = self._enrolled
+        settings = {
+            "feature_version": FEATURE_VERSION,
+            "front_end": front_end,
+            "speakers": list(enrolled),
+        }
+        shifts = np.array([one.shifts for one in enrolled.values()], np.int8)
+        speakers = {
+            "shifts": shifts.reshape(-1, *arrays["means"].shape),
+            "tails": np.array([one[1:] for one in enrolled.values()]).reshape(-1, 2),
+        }
+        return ModelData(self.KIND, settings, grouped("system", arrays) | speakers)
+
+    @classmethod
+    def restore(cls, model: ModelData) -> Self:
+        check_features(model.settings, FEATURE_VERSION)
+        system = System.restore(model.settings["front_end"], group(model.arrays, "system"))
+        names = model.settings["speakers"]
+        if not all(isinstance(name, str) for name in names):
+            raise ModelFileError("the model file is damaged: a speaker's name is not text")
+        shape = system.background.gaussians.means.shape
+        shifts = shaped(model.arrays, "shifts", len(names), *shape).astype(np.int8, copy=False)
+        tails = shaped(model.arrays, "tails", len(names), 2).tolist()
+        return cls(system, {name: _Enrolled(shifts[n], *tails[n]) for n, name in enumerate(names)})
+
+    def save(self, path: PathLike) -> None:
+        """Write one `.npz` file. A crash leaves the file that was there whole."""
+        write_model(path, self.export())
+
+
+def _check_amount(pieces: list[Piece], frames: Iterable[int], least_s: float) -> None:
+    if sum(piece.voiced_s for piece in pieces) < _MIN_VOICED_S:
+        raise SpeechError("no speech was found; is it silence, noise alone, or too short?")
+    if (speech_s := sum(frames) / FRAMES_PER_S) < least_s:
+        raise SpeechError(f"too little speech: {speech_s:.1f} s, where {least_s:g} s is needed")

@@ -1,0 +1,104 @@
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+from signals import RATE, level_db, noise
+from sklearn.metrics import roc_curve
+
+import fastvc
+from fastvc.evaluation.trials import _Noise
+from fastvc.io.recordings import Recording
+from fastvc.metrics.detection import detection, eer, min_dcf
+
+
+@pytest.fixture
+def clips(tmp_path, man, woman):
+    for name, voice in {"john": man, "linda": woman}.items():
+        for n in range(3):
+            clip = voice[(32 + 3 * n) * RATE :][: 3 * RATE]
+            fastvc.write_audio(tmp_path / "test" / name / f"{name}{n}.wav", clip, RATE)
+    return tmp_path / "test"
+
+
+@pytest.mark.parametrize("digits", [0, 6])
+def test_error_rates_match_scikit_learn(digits):
+    rng = np.random.default_rng(0)
+    targets, impostors = rng.normal(3, 1, 300).round(digits), rng.normal(0, 1, 5000).round(digits)
+    passes, hits, _ = roc_curve([1] * 300 + [0] * 5000, np.r_[targets, impostors])
+    expected = brentq(lambda rate: 1 - rate - np.interp(rate, passes, hits), 0, 1)
+    assert eer(targets, impostors) == pytest.approx(expected, abs=1e-6)
+    assert min_dcf(targets, impostors) == pytest.approx(min(1 - hits + 99 * passes))
+
+
+def test_intervals_widen_when_errors_belong_to_one_speaker():
+    rng = np.random.default_rng(0)
+    targets, impostors = np.sort(rng.normal(3, 1, 1000)), rng.normal(0, 1, (10, 500))
+    clustered, mixed = (
+        detection(list(zip(scores.reshape(10, -1), impostors, strict=True)))
+        for scores in (targets, rng.permutation(targets))
+    )
+    assert mixed.eer_interval[0] < mixed.eer == clustered.eer < mixed.eer_interval[1]
+    assert np.ptp(clustered.eer_interval) > 3 * np.ptp(mixed.eer_interval)
+
+
+def test_noise_is_added_at_the_given_ratio(sentence):
+    clip = Recording("clip", "clip", (sentence, RATE))
+    mixed = _Noise((noise(8000), 22_050), 5).added_to(clip).load()[0]
+    assert level_db(sentence) - level_db(mixed - sentence) == pytest.approx(5, abs=0.01)
+
+
+def test_a_refused_clip_counts_as_rejected(verifier_file, clips):
+    verifier = fastvc.load(verifier_file)
+    assert fastvc.evaluate_verifier(verifier, clips).detection.eer == 0
+    fastvc.write_audio(clips / "john" / "mute.wav", np.zeros(RATE), RATE)
+    results = fastvc.evaluate_verifier(verifier, clips)
+    assert results.false_rejects == pytest.approx(1 / 7) == results.detection.eer
+    assert "mute.wav" in results.refusals[0]
+
+
+def test_kaldi_trials(verifier_file, clips, tmp_path):
+    verifier, path = fastvc.load(verifier_file), tmp_path / "trials"
+    lines = "\ufeffjohn john0 target\r\n\r\nlinda\tjohn1  NonTarget \r\n"
+    path.write_text(lines, "utf-8", newline="")
+    results = fastvc.evaluate_verifier(verifier, clips, trials=path)
+    assert results.accepted.tolist() == results.is_target.tolist() == [True, False]
+    for line, message in {
+        "ann john0 target": "line 4: 'ann' is not enrolled",
+        "john john9 target": "line 4: no test recordings are named 'john9'",
+        "john john0": "line 4: expected",
+    }.items():
+        path.write_text(lines + line, "utf-8", newline="")
+        with pytest.raises(fastvc.InputError, match=message):
+            fastvc.evaluate_verifier(verifier, clips, trials=path)
+
+
+def test_commands(cli, clips, tmp_path, background):
+    for n, recording in enumerate(background):
+        fastvc.write_audio(tmp_path / "background" / f"{n}.wav", *recording)
+    model, plot = tmp_path / "v.npz", tmp_path / "det.png"
+    train = "verify", "train", tmp_path / "background", "-o", model, "--n-mixtures", 32
+    assert cli(*train).returncode == 0
+    with ThreadPoolExecutor() as pool:  # neither may undo the other
+        pool.map(lambda name: cli("verify", "enroll", model, name, clips / name), ["john", "linda"])
+    assert "exists" in cli(*train).stderr
+    assert sorted(cli("verify", "list", model).stdout.split()) == ["john", "linda"]
+    assert cli("verify", "score", model, clips / "john", "--speaker", "john").returncode == 0
+    wrong = cli("verify", "score", model, clips / "john", "--speaker", "linda")
+    assert (wrong.returncode, wrong.stdout.count("rejected as linda")) == (1, 3)
+    found = json.loads(cli("verify", "evaluate", model, clips, "--json", "--plot", plot).stdout)
+    assert (found["eer"], found["target_trials"], plot.read_bytes()[1:4]) == (0, 6, b"PNG")
+    assert "a converter is needed" in cli("convert", model, clips, "-o", tmp_path / "out").stderr
+
+
+def test_converted_speech_passes_for_the_target(cli, verifier_file, converters, clips, tmp_path):
+    fastvc.convert_files(converters["voice"], clips / "john", tmp_path / "out")
+    for n in range(3):
+        shutil.move(clips / "linda" / f"linda{n}.wav", clips / "linda" / f"john{n}.wav")
+    options = "--verifier", verifier_file, "--source-speaker", "john", "--json"
+    found = json.loads(
+        cli("evaluate", tmp_path / "out", "--target", clips / "linda", *options).stdout
+    )
+    assert (found["accepted_as_target"], found["accepted_as_source"]) == (1, 0)

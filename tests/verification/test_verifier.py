@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+import soxr
+from signals import RATE, noise
+
+import fastvc
+from fastvc.verification.features import NORMALIZERS
+
+
+@pytest.fixture
+def verifier(verifier_file):
+    return fastvc.load(verifier_file)
+
+
+def test_it_accepts_the_speaker_and_rejects_the_other(verifier, sentence, her_sentence):
+    assert verifier.verify("john", sentence, RATE).accepted
+    assert not verifier.verify("linda", sentence, RATE).accepted
+    assert verifier.identify(her_sentence, RATE)[::3] == ("linda", True)
+    verifier.remove("linda")
+    assert verifier.identify(her_sentence, RATE)[::3] == ("john", False)
+
+
+def test_it_holds_up_in_noise(verifier, sentence):
+    noisy = sentence + noise(sentence.size, sentence.std() * 10 ** (-5 / 20))
+    assert verifier.identify(noisy, RATE)[::3] == ("john", True)
+
+
+@pytest.mark.parametrize("normalize", NORMALIZERS)
+def test_the_papers_system(background, man, woman, sentence, normalize):
+    verifier = fastvc.train_verifier(
+        background[::3], preset="paper", normalize=normalize, n_mixtures=32
+    )
+    verifier.enroll("john", [(man, RATE)])
+    verifier.enroll("linda", [(woman, RATE)])
+    scores = verifier.score(sentence, RATE)
+    assert scores["john"] > max(scores["linda"], 0)
+
+
+def test_scores_do_not_depend_on_level_rate_layout_or_silence(verifier, sentence):
+    expected = verifier.score(sentence, RATE)["john"]
+    stereo = (np.c_[sentence, 0 * sentence] * 32767).astype(np.int16)
+    for audio, rate, tolerance in [
+        (0.01 * sentence, RATE, 0.01),
+        (stereo, RATE, 0.05),
+        (soxr.resample(sentence, RATE, 44_100), 44_100, 0.15),
+        (np.pad(sentence, 5 * RATE), RATE, 0.15),
+    ]:
+        assert verifier.score(audio, rate)["john"] == pytest.approx(expected, rel=tolerance)
+
+
+def test_what_is_not_speech_is_refused(verifier, sentence, man, woman):
+    times = np.arange(3 * RATE) / RATE
+    babble = sum(voice[n * RATE :][: 3 * RATE] for voice in (man, woman) for n in range(0, 48, 3))
+    beeps = np.sin(2 * np.pi * 440 * times) * (times % 0.5 < 0.25) + noise(times.size, 0.01)
+    gusts = noise(times.size) * (1.1 + np.sin(20 * times))
+    for audio in np.zeros(0), np.zeros(1), 0 * times, noise(times.size), babble, beeps, gusts:
+        with pytest.raises(fastvc.SpeechError, match="no speech"):
+            verifier.score(audio, RATE)
+    with pytest.raises(fastvc.SpeechError, match="too little speech"):
+        verifier.score(np.pad(sentence[RATE // 2 : RATE], RATE), RATE)
+    with pytest.raises(fastvc.SpeechError, match="ann: too little speech"):
+        verifier.enroll("ann", [(sentence[: 2 * RATE], RATE)])
+
+
+def test_telephone_audio_needs_a_telephone_verifier(verifier, background, man, woman, sentence):
+    narrow = soxr.resample(sentence, RATE, 8000)
+    for audio, rate in (narrow, 8000), (soxr.resample(narrow, 8000, 48_000), 48_000):
+        with pytest.raises(fastvc.SpeechError, match="narrow-band"):
+            verifier.score(audio, rate)
+    calls = [(soxr.resample(audio, rate, 8000), 8000) for audio, rate in background]
+    telephone = fastvc.train_verifier(calls, n_mixtures=32)
+    telephone.enroll("john", [(man[: 30 * RATE], RATE)])
+    telephone.enroll("linda", [(woman[: 30 * RATE], RATE)])
+    assert telephone.identify(narrow, 8000)[::3] == ("john", True)
+
+
+def test_speakers_are_added_replaced_and_removed(verifier, woman, her_sentence, tmp_path):
+    before = verifier.score(her_sentence, RATE)
+    hers = [(woman[: 30 * RATE], RATE)]
+    with pytest.raises(fastvc.InputError, match="already enrolled"):
+        verifier.enroll("john", hers)
+    verifier.enroll("john", hers, replace=True)
+    verifier.remove("linda")
+    verifier.enroll("Zoë/2", hers)
+    verifier.save(tmp_path / "v.npz")
+    after = fastvc.load(tmp_path / "v.npz")
+    assert after.score(her_sentence, RATE) == {"john": before["linda"], "Zoë/2": before["linda"]}
+    assert after.threshold("john") == verifier.threshold("john") < after.threshold("john", 0.001)
+    with pytest.raises(fastvc.InputError, match="'linda' is not enrolled"):
+        after.verify("linda", her_sentence, RATE)
+
+
+def test_a_failed_save_leaves_the_file_whole(verifier, tmp_path, monkeypatch):
+    verifier.save(tmp_path / "v.npz")
+    verifier.remove("john")
+
+    def crash(file, **_):
+        file.write(b"PK half a file")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(np, "savez", crash)
+    with pytest.raises(KeyboardInterrupt):
+        verifier.save(tmp_path / "v.npz")
+    assert fastvc.load(tmp_path / "v.npz").speakers == ["john", "linda"]
+
+
+def test_training_does_not_depend_on_the_workers(background):
+    one, two = (
+        fastvc.train_verifier(background[::4], n_mixtures=16, workers=n).export() for n in (1, 2)
+    )
+    for name, array in one.arrays.items():
+        np.testing.assert_array_equal(array, two.arrays[name])
+
+
+def test_a_background_without_speech_is_refused():
+    with pytest.raises(fastvc.InputError, match="0 s of usable speech"):
+        fastvc.train_verifier([(noise(40 * RATE), RATE)])
