@@ -10,6 +10,7 @@ from .conversion.pitch.triframe import Triframe as Triframe
 from .conversion.stream import Stream as Stream
 from .conversion.training import train as train
 from .conversion.training import train_f0 as train_f0
+from .dsp.aperiodicity import band_aperiodicity as band_aperiodicity
 from .dsp.envelope import mel_cepstra as mel_cepstra
 from .dsp.envelope import spectral_envelope as spectral_envelope
 from .dsp.mfcc import mfcc as mfcc
@@ -17,6 +18,7 @@ from .dsp.pitch import track_pitch as track_pitch
 from .dsp.resynthesis import change_pitch as change_pitch
 from .errors import FastvcError as FastvcError
 from .errors import InputError as InputError
+from .errors import LeftOutWarning as LeftOutWarning
 from .errors import MissingExtraError as MissingExtraError
 from .errors import ModelFileError as ModelFileError
 from .errors import SpeechError as SpeechError
@@ -31,6 +33,10 @@ from .stats.gmm import GaussianMixture as GaussianMixture
 from .stats.histogram import HistogramEqualizer as HistogramEqualizer
 from .stats.mlpg import mlpg as mlpg
 from .stats.neighbors import nearest_neighbors as nearest_neighbors
+from .synthesis.selection import rank_speakers as rank_speakers
+from .synthesis.selection import screen_speakers as screen_speakers
+from .synthesis.training import train_voice as train_voice
+from .synthesis.voice import Voice as Voice
 from .verification.training import train_verifier as train_verifier
 from .verification.verifier import Verifier as Verifier
 

@@ -2,6 +2,8 @@
 
 import ctypes
 import math
+from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +15,7 @@ Int8 = NDArray[np.int8]
 UInt8 = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.floating]
+Item = TypeVar("Item")
 
 _CACHE_LINE_FLOATS = 16
 
@@ -21,6 +24,12 @@ def as_float64(values: ArrayLike) -> Float64:
     """The one layout that kernels are compiled for: contiguous, aligned and writable."""
     array = np.asarray(values, np.float64, order="C")
     return array if array.flags.carray else array.copy()
+
+
+def evenly(items: Sequence[Item], most: int) -> list[Item]:
+    """At most this many of the items, spread over them all."""
+    count = min(len(items), most)
+    return [items[n * len(items) // count] for n in range(count)]
 
 
 def round_up(count: int, multiple: int) -> int:

@@ -31,6 +31,10 @@ class MissingExtraError(FastvcError, ImportError):
     """An optional package is not installed."""
 
 
+class LeftOutWarning(UserWarning):
+    """A recording was not used. The message names it and the cause."""
+
+
 @contextmanager
 def naming(subject: object) -> Iterator[None]:
     """Put the name of a file or an item in front of the input errors raised within."""

@@ -1,14 +1,13 @@
 """Spectral envelopes as mel-cepstra: log |H(w)| = sum of c[m] cos(m warp(w)), as in SPTK."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Float64, Floats, aligned_zeros, pad_columns
-from fastvc.audio import as_f0, check_layout, check_rate, count_frames
-from fastvc.dsp.pitch import PitchSettings, limit_f0
-from fastvc.dsp.segments import frames_of, own_frames, split_array
+from fastvc.audio import check_rate
+from fastvc.dsp.pitch import analyse_frames
 from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
 from fastvc.errors import check_whole
 from fastvc.kernels import envelope as kernels
@@ -108,20 +107,6 @@ def occupied_points(signal: Signal, f0_hz: Float32) -> int:
     return min(count, points_below_nyquist(signal.rate))
 
 
-def _analysed(audio: ArrayLike, rate: int, f0_hz: ArrayLike | None, transform: Float32) -> Float32:
-    array, rate, parts = check_layout(audio), check_rate(rate), []
-    contour = None if f0_hz is None else limit_f0(as_f0(f0_hz, count_frames(len(array), rate)))
-    for index, segment in enumerate(split_array(array, rate)):
-        signal = Signal(segment.audio, rate)
-        own = (
-            PitchSettings().track(signal)[0]
-            if contour is None
-            else frames_of(contour, index, segment)
-        )
-        parts.append(own_frames(signal_cepstra(signal, own, transform), segment))
-    return np.concatenate(parts)
-
-
 def mel_cepstra(
     audio: ArrayLike, rate: int, *, order: int = 24, f0_hz: ArrayLike | None = None
 ) -> Float32:
@@ -131,7 +116,9 @@ def mel_cepstra(
     """
     count = check_whole("order", order, 1, MAX_ORDER) + 1
     transform = cepstral_transform(count, points_below_nyquist(check_rate(rate)))
-    return _analysed(audio, rate, f0_hz, transform)[:, :count]
+    return analyse_frames(partial(signal_cepstra, transform=transform), audio, rate, f0_hz)[
+        :, :count
+    ]
 
 
 def spectral_envelope(

@@ -15,8 +15,8 @@ _UNTOUCHED_HZ = 11_000  # from the analysed band up to here, the filter fades to
 
 
 @lru_cache(maxsize=16)
-def _response_basis(n_cepstra: int, rate: int) -> Float32:
-    size = 2 ** math.ceil(math.log2(_SPAN_S * rate))
+def _response_basis(n_cepstra: int, rate: int, span_s: float) -> Float32:
+    size = 2 ** math.ceil(math.log2(span_s * rate))
     hz = np.fft.rfftfreq(4 * size, 1 / rate)
     fade = np.interp(hz, [NYQUIST_HZ, _UNTOUCHED_HZ], [0.5, 0])
     cepstra = np.fft.irfft(fade * log_power_basis(n_cepstra, hz.clip(max=NYQUIST_HZ)))
@@ -28,8 +28,8 @@ def _response_basis(n_cepstra: int, rate: int) -> Float32:
     return pad_columns(np.hstack(parts))
 
 
-def new_filter(n_cepstra: int, rate: int) -> kernels.Filter:
-    basis = _response_basis(n_cepstra, rate)
+def new_filter(n_cepstra: int, rate: int, span_s: float = _SPAN_S) -> kernels.Filter:
+    basis = _response_basis(n_cepstra, rate, span_s)
     width = basis.shape[1] // 2
     size = 2 * (width - 16)
     return kernels.Filter(
@@ -43,12 +43,14 @@ def new_filter(n_cepstra: int, rate: int) -> kernels.Filter:
     )
 
 
-def apply_changes(padded: Float32, origin: int, rate: int, changes: Float32) -> Float32:
+def apply_changes(
+    padded: Float32, origin: int, rate: int, changes: Float32, span_s: float = _SPAN_S
+) -> Float32:
     """Filter audio that has margins by a row of mel-cepstra for each frame.
 
     The result's margins are not cleared.
     """
-    filter_, out = new_filter(changes.shape[1], rate), np.empty_like(padded)
+    filter_, out = new_filter(changes.shape[1], rate, span_s), np.empty_like(padded)
     kernels.filter_hops(filter_, padded, origin, 0, changes, out)
     kernels.filter_hops(filter_, padded, origin, len(changes), changes[-1:], out)
     return out

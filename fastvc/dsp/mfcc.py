@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Float64, Int64, aligned_zeros, pad_columns, round_up
-from fastvc.audio import FRAME_RATE, check_layout, check_rate
-from fastvc.dsp.segments import own_frames, split_array
-from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
+from fastvc.audio import FRAME_RATE
+from fastvc.dsp.signal import ANALYSIS_RATE, Signal, map_frames, margin
 from fastvc.errors import check_number, check_whole
 from fastvc.kernels import mfcc as kernels
 from fastvc.kernels.fft import empty_spectrum, plan_fft
@@ -96,11 +95,7 @@ def mfcc(
     Audio is analysed at 16 kHz: pre-emphasis of 0.97, a 25 ms Hamming window, `n_mels` triangles
     on HTK's mel scale up to `max_hz`, the natural log of their power, and the orthonormal DCT.
     """
-    rate, n_mels = check_rate(rate), check_whole("n_mels", n_mels, 2, 64)
+    n_mels = check_whole("n_mels", n_mels, 2, 64)
     n_mfcc = check_whole("n_mfcc", n_mfcc, 1, n_mels)
     max_hz = check_number("max_hz", max_hz, 3000, ANALYSIS_RATE / 2)
-    parts = []
-    for segment in split_array(check_layout(audio), rate):
-        frames = signal_mfcc(Signal(segment.audio, rate), n_mfcc, n_mels, max_hz)
-        parts.append(own_frames(frames, segment))
-    return np.concatenate(parts)
+    return map_frames(lambda signal, _: signal_mfcc(signal, n_mfcc, n_mels, max_hz), audio, rate)

@@ -1,15 +1,15 @@
 """Pitch tracking, with a choice of back end."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Floats
-from fastvc.audio import check_layout, check_rate
+from fastvc.audio import as_f0, check_layout, check_rate, count_frames
 from fastvc.dsp import tracker, world
-from fastvc.dsp.segments import own_frames, split_array
-from fastvc.dsp.signal import Signal
+from fastvc.dsp.signal import Signal, map_frames
 from fastvc.errors import check_choice, check_number
 from fastvc.kernels.pitch import HIGHEST_HZ, LOWEST_HZ
 
@@ -62,10 +62,18 @@ def track_pitch(
     >>> round(float(np.median(track_pitch(tone, 16000))))
     220
     """
-    settings, rate = PitchSettings(tracker, f0_min_hz, f0_max_hz), check_rate(rate)
-    return np.concatenate(
-        [
-            own_frames(settings.track(Signal(segment.audio, rate))[0], segment)
-            for segment in split_array(check_layout(audio), rate)
-        ]
-    )
+    settings = PitchSettings(tracker, f0_min_hz, f0_max_hz)
+    return map_frames(lambda signal, _: settings.track(signal)[0], audio, rate)
+
+
+def analyse_frames(
+    analyse: Callable[[Signal, Float32], Float32],
+    audio: ArrayLike,
+    rate: int,
+    f0_hz: ArrayLike | None,
+) -> Float32:
+    """`map_frames` for an analysis that needs F0, which is tracked unless it is given."""
+    if f0_hz is None:
+        return map_frames(lambda s, _: analyse(s, PitchSettings().track(s)[0]), audio, rate)
+    given = limit_f0(as_f0(f0_hz, count_frames(len(check_layout(audio)), check_rate(rate))))
+    return map_frames(lambda s, first: analyse(s, given[first:][: s.n_frames]), audio, rate)

@@ -7,7 +7,7 @@ from fastvc.arrays import Float32, with_margins
 from fastvc.audio import FRAME_RATE, as_f0, check_layout, check_rate, count_frames
 from fastvc.dsp import world
 from fastvc.dsp.pitch import PitchSettings, limit_f0
-from fastvc.dsp.segments import CONTEXT_S, SEAM_REACH_S, Segment, assemble, frames_of, split_array
+from fastvc.dsp.segments import CONTEXT_S, SEAM_REACH_S, Segment, assemble, first_frame, split_array
 from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
 from fastvc.errors import check_choice
 from fastvc.kernels import psola as kernels
@@ -66,7 +66,7 @@ def change_pitch(
     def run(index: int, segment: Segment) -> Segment:
         signal = Signal(segment.audio, rate)
         source_hz = PitchSettings().track(signal)[0]
-        own = frames_of(wanted, index, segment)
+        own = wanted[first_frame(index) :][: signal.n_frames]
         target_hz = limit_f0(np.where((own > 0) & (source_hz > 0), own, source_hz))
         return segment._replace(
             audio=signal.finished(

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvc.arrays import Float32
-from fastvc.audio import FRAME_RATE, as_audio, count_frames
+from fastvc.audio import FRAME_RATE, as_audio
 
 SEGMENT_S = 30
 CONTEXT_S = 3  # on either side of a cut
@@ -51,10 +51,9 @@ def split_array(audio: NDArray[Any], rate: int) -> Iterator[Segment]:
     return split(read, rate)
 
 
-def frames_of(frames: NDArray[Any], index: int, segment: Segment) -> NDArray[Any]:
-    """Of the whole audio's frames, those of the segment with this index, its context included."""
-    start = max(index * SEGMENT_S - CONTEXT_S, 0) * FRAME_RATE
-    return frames[start : start + count_frames(segment.audio.size, segment.rate)]
+def first_frame(index: int) -> int:
+    """Where among the whole audio's frames a segment starts, its context included."""
+    return max(index * SEGMENT_S - CONTEXT_S, 0) * FRAME_RATE
 
 
 def own_frames(frames: NDArray[Any], segment: Segment, stride: int = 1) -> NDArray[Any]:

@@ -1,13 +1,16 @@
 """Audio with silence on both sides, so that kernels may read past its ends."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Floats, with_margins
-from fastvc.audio import count_frames
+from fastvc.audio import check_layout, check_rate, count_frames
 from fastvc.dsp.limiter import limit_peaks
+from fastvc.dsp.segments import first_frame, own_frames, split_array
 from fastvc.kernels.resample import Resampler, design_resampler, resample
 
 ANALYSIS_RATE = 16_000
@@ -85,3 +88,15 @@ class Signal:
     def analysis(self) -> Float32:
         is_native = self.rate == ANALYSIS_RATE
         return self.padded if is_native else self.resampled(analysis_resampler(self.rate))
+
+
+def map_frames(analyse: Callable[[Signal, int], Float32], audio: ArrayLike, rate: int) -> Float32:
+    """Check audio of any length, and join the frames that `analyse` makes of its segments.
+
+    `analyse` also gets the number of its segment's first frame.
+    """
+    parts = [
+        own_frames(analyse(Signal(segment.audio, segment.rate), first_frame(index)), segment)
+        for index, segment in enumerate(split_array(check_layout(audio), check_rate(rate)))
+    ]
+    return np.concatenate(parts)

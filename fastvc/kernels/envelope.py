@@ -40,7 +40,7 @@ class Analyser(NamedTuple):
 
 
 @helper
-def _cut_frame(samples: Float32, centre: int, half: float, size: int, frame: Float32) -> float:
+def cut_frame(samples: Float32, centre: int, half: float, size: int, frame: Float32) -> float:
     """Window the samples, free of any offset, and return the window's energy."""
     count = min(int(2 * half) // 8 * 8 + 8, size)
     total = weight = energy = splat8(0.0)
@@ -107,7 +107,7 @@ def analyse(
         is_long = half > 1.1 * SHORT_FFT / 2  # a window cut by a tenth does no harm
         size = LONG_FFT if is_long else SHORT_FFT
         spectrum = analyser.long_spectrum if is_long else analyser.short_spectrum
-        energy = _cut_frame(
+        energy = cut_frame(
             samples, first_centre + row * hop, min(half, size / 2), size, analyser.frame
         )
         real_fft(analyser.long_fft if is_long else analyser.short_fft, analyser.frame[0], spectrum)

@@ -2,15 +2,15 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from fastvc.arrays import Float32, Int8
+from fastvc.arrays import Float32, Int8, evenly
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.errors import InputError, check_choice, check_whole
 from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
@@ -22,7 +22,6 @@ from fastvc.verification.speech import FRAMES_PER_S, Piece, is_telephone_band, s
 from fastvc.verification.system import System, spread_of
 from fastvc.verification.verifier import Verifier
 
-Item = TypeVar("Item")
 N_MIXTURES = 512
 MIN_SPEECH_S = 30
 MAX_KEPT_S = 3 * 3600
@@ -38,11 +37,6 @@ class _Speech(NamedTuple):
     speaker: int
     piece: Piece
     is_telephone: bool
-
-
-def _evenly(items: Sequence[Item], most: int) -> list[Item]:
-    count = min(len(items), most)
-    return [items[n * len(items) // count] for n in range(count)]
 
 
 def _by_speaker(background: Recordings) -> list[tuple[int, Recording]]:
@@ -84,7 +78,7 @@ def _fit_background(
     # The robust preset sees two noisy pieces for each clean one. Neighbouring frames are alike.
     copies = 3 if front_end.preset.is_robust else 1
     stride = -(-copies * frames // (_EM_FRAMES_PER_MIXTURE * count))
-    turns = _evenly(range(copies * len(pieces)), copies * len(pieces) * 2 // max(stride, 2))
+    turns = evenly(range(copies * len(pieces)), copies * len(pieces) * 2 // max(stride, 2))
 
     def sample(n: int) -> Float32:
         x = _features(front_end, noises, pieces[turns[n] // copies], n, noisy=n % 3 > 0)
@@ -112,13 +106,13 @@ def _with_impostors(system: System, speech: list[_Speech], pool: Executor | None
             run = list(own)
             size = min(_PIECES_PER_MEMBER, max(len(speech) // 20, 1))
             members += [run[n : n + size] for n in range(0, max(len(run) - size, 0) + 1, size)]
-        members = _evenly(members, _COHORT)
+        members = evenly(members, _COHORT)
 
     def adapt(n: int) -> Int8:
         return system.adapt([one.piece for one in members[n]], noisy_copies=2, seed=n)
 
     system = dataclasses.replace(system, cohort=list(ordered_map(adapt, range(len(members)), pool)))
-    owners, chosen = np.array([run[0].speaker for run in members]), _evenly(speech, _IMPOSTORS)
+    owners, chosen = np.array([run[0].speaker for run in members]), evenly(speech, _IMPOSTORS)
 
     def impostor(n: int) -> tuple[Float32, tuple[float, float]]:
         x = _features(system.front_end, system.noises, chosen[n].piece, n, noisy=n % 2 > 0)

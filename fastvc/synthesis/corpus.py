@@ -1,0 +1,44 @@
+"""From a user's recordings to aligned takes, without those that would spoil a voice."""
+
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+import numpy as np
+
+from fastvc.errors import InputError, LeftOutWarning
+from fastvc.synthesis.aligner import Aligner
+from fastvc.synthesis.contexts import Contexts
+from fastvc.synthesis.takes import Take, by_speaker
+
+_MOST_MISFIT = 12.0  # in nats a frame
+_MOST_RELATIVE_MISFIT = 1.6  # over the speaker's median
+
+
+def align_takes(
+    aligner: Aligner, contexts: Contexts, takes: Sequence[Take], pool: Executor | None
+) -> tuple[list[Take], list[str]]:
+    """The takes that match their transcripts, now aligned, and a line for each of the others."""
+    kept, left_out = [], []
+    for own in by_speaker(takes).values():
+        misfits = aligner.align(contexts, own, pool)
+        usual = float(np.median([*misfits.values()] or 0))
+        for take in own:
+            if misfits.get(take, np.inf) <= min(_MOST_MISFIT, _MOST_RELATIVE_MISFIT * usual):
+                kept.append(take)
+            else:
+                left_out.append(f"{take.label}: it does not match its transcript")
+    return kept, left_out
+
+
+def check_amount(takes: Sequence[Take], least_s: float, left_out: Sequence[str]) -> None:
+    if (found_s := sum(take.speech_s for take in takes)) < least_s:
+        why = f". {len(left_out)} left out, such as {left_out[0]}" if left_out else ""
+        raise InputError(
+            f"there is {found_s:.0f} s of usable speech, but {least_s:g} s is needed{why}"
+        )
+
+
+def report(left_out: Sequence[str]) -> None:
+    for line in left_out:
+        warnings.warn(f"left out {line}", LeftOutWarning, stacklevel=3)

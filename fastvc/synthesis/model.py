@@ -1,0 +1,101 @@
+"""The context-dependent model: for each stream, decision trees whose leaves are Gaussians."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+import numpy as np
+
+from fastvc.arrays import Float32, Floats, Int64, UInt8
+from fastvc.batch.mapping import ordered_map
+from fastvc.stats.hsmm import Topology, best_durations
+from fastvc.stats.mlpg import append_deltas
+from fastvc.stats.moments import Gaussians, add_moments, empty_moments, estimate, select_dims
+from fastvc.stats.trees import Forest, grow_tree, mean_of_leaves, sum_by_leaf
+from fastvc.synthesis.aligner import DIMS, duration_costs
+from fastvc.synthesis.contexts import FEATURES, PHONE
+from fastvc.synthesis.takes import N_CEPSTRA, STREAMS, Take
+
+_SPLIT_DIMS = {"spectrum": np.r_[:24, N_CEPSTRA : N_CEPSTRA + 16], "aperiodicity": np.r_[:8]}
+_ALIGNED_DIMS = (N_CEPSTRA * np.arange(3)[:, None] + np.arange(DIMS)).ravel()
+_REACH_FRAMES = 30  # how far a boundary may move in one round
+PENALTIES = {"spectrum": 1.0, "pitch": 1.0, "aperiodicity": 1.0, "duration": 1.0}
+_ASKED_SHARE, _SEEN_SHARE = 0.6, 0.6  # of the questions and the phones, in each of several trees
+
+
+class Stream(NamedTuple):
+    forest: Forest  # all the trees of the first state, then those of the second, ...
+    table: Gaussians
+    n_states: int
+
+    def leaves(self, contexts: UInt8) -> Int64:
+        """Shape (phones * states, trees)."""
+        return self.forest.leaves(contexts).reshape(len(contexts) * self.n_states, -1)
+
+    def predict(self, contexts: UInt8) -> Gaussians:
+        """A row for each state of each phone: the mean of what the trees say."""
+        leaves, (means, variances, presence) = self.leaves(contexts), self.table
+        return Gaussians(
+            mean_of_leaves(means, leaves),
+            mean_of_leaves(variances, leaves),
+            presence[leaves].mean(axis=1),
+        )
+
+
+Model = dict[str, Stream]
+
+
+def state_moments(takes: Sequence[Take], name: str, pool: Executor | None) -> Float32:
+    """A row for each state of each phone of each take."""
+    states, windows, dims = STREAMS[name]
+    ends = states * np.cumsum([0, *(len(take.contexts) for take in takes)])
+    moments = empty_moments(ends[-1], windows * dims)
+
+    def add(n: int) -> None:
+        add_moments(*takes[n].observations(name), np.arange(ends[n], ends[n + 1]), moments)
+
+    list(ordered_map(add, range(len(takes)), pool))
+    return moments
+
+
+def cluster(
+    takes: Sequence[Take], name: str, questions: Int64, n_trees: int, pool: Executor | None
+) -> Stream:
+    """Grow a stream's trees. Of several, each sees only some phones and asks some questions."""
+    states, windows, dims = STREAMS[name]
+    contexts = np.concatenate([take.contexts for take in takes])
+    moments, split_dims = (
+        state_moments(takes, name, pool),
+        _SPLIT_DIMS.get(name, np.arange(windows * dims)),
+    )
+    forests = []
+    for state in range(states):
+        own = select_dims(moments[state::states], split_dims)
+
+        def grow(tree: int, own: Float32 = own, state: int = state) -> Forest:
+            rng, share = np.random.default_rng([state, tree]), 1.0 if n_trees == 1 else _ASKED_SHARE
+            is_used = rng.random(len(FEATURES)) < (1 + share) / 2
+            is_used[PHONE - 1 : PHONE + 2] = True
+            asked = questions[(rng.random(len(questions)) < share) & is_used[questions[:, 0]]]
+            items = np.flatnonzero(rng.random(len(own)) < (1.0 if n_trees == 1 else _SEEN_SHARE))
+            return grow_tree(own, split_dims.size, contexts, asked, items, PENALTIES[name])
+
+        forests += ordered_map(grow, range(n_trees), pool)
+    forest = Forest.joined(forests)
+    leaves = forest.leaves(contexts).reshape(len(moments), -1)
+    table = estimate(sum_by_leaf(moments, leaves, forest.n_leaves), windows * dims)
+    return Stream(forest, table, states)
+
+
+def realign(model: Model, take: Take) -> None:
+    """Move a take's boundaries to where the context-dependent model would have them."""
+    spectrum, lengths = (model[name].predict(take.contexts) for name in ("spectrum", "duration"))
+    means, variances = (array[:, _ALIGNED_DIMS] for array in spectrum[:2])
+    sounds = Gaussians(means, variances, model["pitch"].predict(take.contexts).presence)
+    ends: Floats = np.cumsum(take.durations)
+    bounds = np.c_[ends - take.durations.ravel() - _REACH_FRAMES, ends + _REACH_FRAMES]
+    costs = duration_costs(lengths.means, lengths.variances, take.is_pause)
+    topology = Topology(costs, np.full(ends.size, -1), bounds.clip(0, ends[-1]))
+    x = append_deltas(take.values["spectrum"][:, :DIMS], 2)
+    if found := best_durations(x, take.voiced, sounds, topology):
+        take.set_durations(found[0])

@@ -1,0 +1,61 @@
+"""A voice's arrays in a model file."""
+
+import numpy as np
+
+from fastvc.errors import ModelFileError
+from fastvc.io.model_file import Arrays, group, grouped, shaped
+from fastvc.stats.moments import Gaussians
+from fastvc.stats.trees import Forest
+from fastvc.synthesis.aligner import DIMS, Aligner
+from fastvc.synthesis.contexts import FEATURES, Contexts
+from fastvc.synthesis.generation import GlobalVariance
+from fastvc.synthesis.model import Model, Stream
+from fastvc.synthesis.takes import N_CEPSTRA, N_STATES, STREAMS
+
+
+def export(aligner: Aligner, model: Model, variance: GlobalVariance) -> Arrays:
+    arrays = grouped("variance", variance._asdict())
+    arrays |= grouped("sounds", aligner.sounds._asdict())
+    arrays |= grouped("lengths", aligner.lengths._asdict())
+    for name, stream in model.items():
+        arrays |= grouped(name, stream.forest._asdict() | stream.table._asdict())
+    return arrays
+
+
+def _gaussians(arrays: Arrays, rows: int, dims: int) -> Gaussians:
+    shapes = {"means": (rows, dims), "variances": (rows, dims), "presence": (rows,)}
+    table = Gaussians(
+        *(np.ascontiguousarray(shaped(arrays, name, *shapes[name]), np.float32) for name in shapes)
+    )
+    if table.variances.min() < 1e-12 or max(np.abs(array).max() for array in table) > 1e4:
+        raise ModelFileError("the model file is damaged: a mean or a variance is out of range")
+    return table
+
+
+def _stream(arrays: Arrays, name: str) -> Stream:
+    states, windows, dims = STREAMS[name]
+    nodes = shaped(arrays, "nodes", len(arrays["nodes"]), 4)
+    roots = shaped(arrays, "roots", max(len(arrays["roots"]) // states, 1) * states)
+    forest = Forest(*(np.ascontiguousarray(array, np.int64) for array in (nodes, roots)))
+    forest.check(len(FEATURES))
+    return Stream(forest, _gaussians(arrays, forest.n_leaves, windows * dims), states)
+
+
+def restore(
+    arrays: Arrays, phones: list[str], contexts: Contexts
+) -> tuple[Aligner, Model, GlobalVariance]:
+    if tuple(phones) != contexts.phones:
+        raise ModelFileError(f"its phones are not those of the language {contexts.language.name!r}")
+    rows = N_STATES * len(phones)
+    sounds, lengths = group(arrays, "sounds"), group(arrays, "lengths")
+    variance = GlobalVariance(
+        *(shaped(arrays, f"variance/{name}", N_CEPSTRA + 1) for name in GlobalVariance._fields)
+    )
+    if min(variance.natural.min(), variance.generated.min()) <= 0:
+        raise ModelFileError("the model file is damaged: a variance is not positive")
+    model = {name: _stream(group(arrays, name), name) for name in STREAMS}
+    return (
+        Aligner(_gaussians(sounds, rows, 3 * DIMS), _gaussians(lengths, rows, 1)),
+        model,
+        variance,
+    )

@@ -1,0 +1,141 @@
+"""Training a voice, of one speaker or the average of several."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from functools import partial
+
+import numpy as np
+
+from fastvc.arrays import Float64
+from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
+from fastvc.errors import check_whole
+from fastvc.io.transcripts import Corpus, Transcribed, read_corpus
+from fastvc.stats import transforms
+from fastvc.synthesis.adaptation import speaker_transform
+from fastvc.synthesis.aligner import Aligner
+from fastvc.synthesis.contexts import Contexts
+from fastvc.synthesis.corpus import align_takes, check_amount, report
+from fastvc.synthesis.generation import GlobalVariance
+from fastvc.synthesis.model import Model, cluster, realign
+from fastvc.synthesis.takes import STREAMS, Take, by_speaker, read_takes, speech_frames
+from fastvc.synthesis.text.language import Lexicon, language_named
+from fastvc.synthesis.voice import Voice
+
+MIN_SPEECH_S = 20
+MAX_AUDIO_S = 3 * 3600
+N_TREES = 8
+_ROUNDS = 2
+_FRAME_STREAMS = "spectrum", "pitch", "aperiodicity"
+
+
+def _transform(takes: Sequence[Take], name: str, transform: Float64) -> None:
+    for take in takes:
+        take.values[name] = transforms.apply(transform, take.values[name])
+
+
+def _standardise(speakers: Sequence[Sequence[Take]]) -> None:
+    """Give every speaker the speakers' average mean and spread."""
+    for name in _FRAME_STREAMS:
+        samples = (speech_frames(own[:: len(own) // 200 + 1], name) for own in speakers)
+        moments = np.array([(x.mean(axis=0), x.std(axis=0) + 1e-6) for x in samples])
+        mean, spread = moments.mean(axis=0)
+        for own, (own_mean, own_spread) in zip(speakers, moments, strict=True):
+            _transform(own, name, transforms.affine(np.diag(spread / own_spread), own_mean, mean))
+
+
+def fit_voice(
+    contexts: Contexts, aligner: Aligner, takes: Sequence[Take], n_trees: int, pool: Executor | None
+) -> Voice:
+    """From aligned takes, which it changes.
+
+    With several speakers, training is speaker-adaptive: the model learns what is left once each
+    speaker's own linear transform has been applied.
+    """
+    speakers = list(by_speaker(takes).values())
+
+    def grow(count: int) -> Model:
+        return {name: cluster(takes, name, contexts.questions, count, pool) for name in STREAMS}
+
+    def normalise(model: Model, own: Sequence[Take]) -> None:
+        for name in _FRAME_STREAMS:
+            _transform(own, name, speaker_transform(model[name], name, own[:: len(own) // 200 + 1]))
+
+    if speakers[1:]:
+        _standardise(speakers)
+    for _ in range(_ROUNDS):
+        model = grow(1)
+        if speakers[1:]:
+            list(ordered_map(partial(normalise, model), speakers, pool))
+        list(ordered_map(partial(realign, model), takes, pool))
+    model = grow(n_trees)
+    return Voice(contexts, aligner, model, GlobalVariance.measure(model, takes))
+
+
+def _read_corpora(corpora: Transcribed | Iterable[Transcribed]) -> list[Corpus]:
+    """Tell a list of corpora from one corpus that is a list of files."""
+    items = [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora)
+
+    def is_corpus(item: object) -> bool:
+        return isinstance(item, list) or (
+            isinstance(item, str | os.PathLike) and os.path.isdir(item)
+        )
+
+    sources = (
+        items
+        if items
+        and (
+            len(items) == 1
+            and isinstance(items[0], str | os.PathLike)
+            or all(map(is_corpus, items))
+        )
+        else [items]
+    )
+    return [read_corpus(source, "corpus") for source in sources]
+
+
+def aligned_corpora(
+    sources: Transcribed | Iterable[Transcribed], contexts: Contexts, pool: Executor | None
+) -> tuple[Aligner, list[Take], list[str]]:
+    """Train an aligner from a flat start, and align the corpora with it."""
+    corpora = _read_corpora(sources)
+    names = [{one.speaker for one in corpus.utterances} for corpus in corpora]
+    is_ambiguous = len(set().union(*names)) < sum(map(len, names))
+    utterances = [
+        one._replace(speaker=f"{one.speaker} ({n})") if is_ambiguous else one
+        for n, corpus in enumerate(corpora, 1)
+        for one in corpus.utterances
+    ]
+    # In a fixed random order, so that every speaker has a share if there is too much.
+    order = np.random.default_rng(0).permutation(len(utterances))
+    takes, unread = read_takes((utterances[n] for n in order), contexts.language, pool, MAX_AUDIO_S)
+    left_out = [*(line for corpus in corpora for line in corpus.left_out), *unread]
+    check_amount(takes, MIN_SPEECH_S, left_out)
+    aligner = Aligner.train(contexts, takes, pool)
+    takes, unmatched = align_takes(aligner, contexts, takes, pool)
+    check_amount(takes, MIN_SPEECH_S, left_out + unmatched)
+    return aligner, takes, sorted(left_out + unmatched)
+
+
+def train_voice(
+    corpora: Transcribed | Iterable[Transcribed],
+    *,
+    language: str = "en",
+    lexicon: Lexicon | None = None,
+    n_trees: int = N_TREES,
+    workers: int | None = None,
+) -> Voice:
+    """Learn a voice from transcribed speech: one corpus, or a list of them.
+
+    Several speakers give their average voice, which is the start for `Voice.adapt`. A recording
+    that cannot be used is named in a `LeftOutWarning`. Each state averages `n_trees` decision
+    trees; with 1, the model is that of HTS.
+    """
+    contexts, n_trees = (
+        Contexts(language_named(language, lexicon)),
+        check_whole("n_trees", n_trees, 1, 32),
+    )
+    with single_threaded_blas(), thread_pool(workers) as pool:
+        aligner, takes, left_out = aligned_corpora(corpora, contexts, pool)
+        report(left_out)
+        return fit_voice(contexts, aligner, takes, n_trees, pool)

@@ -1,0 +1,164 @@
+"""A voice that speaks text."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fastvc.arrays import Float32
+from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
+from fastvc.dsp.pitch import limit_f0
+from fastvc.dsp.signal import ANALYSIS_RATE
+from fastvc.dsp.vocoder import FILTERS, vocode
+from fastvc.errors import check_choice, check_number
+from fastvc.io.atomic import PathLike
+from fastvc.io.model_file import ModelData, check_features, write_model
+from fastvc.io.transcripts import Transcribed, read_corpus
+from fastvc.synthesis import storage
+from fastvc.synthesis.adaptation import METHODS, adapt_stream
+from fastvc.synthesis.aligner import Aligner
+from fastvc.synthesis.contexts import Contexts
+from fastvc.synthesis.corpus import align_takes, check_amount, report
+from fastvc.synthesis.generation import GlobalVariance, Parameters, likeliest, state_durations
+from fastvc.synthesis.labels import Alignment
+from fastvc.synthesis.model import Model, Stream
+from fastvc.synthesis.takes import Take, read_takes
+from fastvc.synthesis.text.language import Lexicon, Word, language_named
+
+FEATURE_VERSION = 1
+MIN_ADAPTATION_S, MAX_ADAPTATION_S = 3, 3600
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Voice:
+    """Get one from `train_voice`, `adapt` or `load`. It never changes, so threads can share it."""
+
+    KIND = "voice"
+    rate = ANALYSIS_RATE
+
+    contexts: Contexts
+    aligner: Aligner
+    model: Model
+    variance: GlobalVariance
+
+    def __repr__(self) -> str:
+        return f"Voice(language={self.contexts.language.name!r}, rate={self.rate})"
+
+    def _with(self, lexicon: Lexicon | None) -> Contexts:
+        if lexicon is None:
+            return self.contexts
+        return Contexts(language_named(self.contexts.language.name, lexicon))
+
+    def parameters(self, words: Sequence[Word], speed: float = 1.0) -> Parameters:
+        """The vocoder's input for one sentence."""
+        rows = self.contexts.rows(words, [bool(word.punctuation) for word in words])
+        parameters = likeliest(self.model, rows, state_durations(self.model, rows, speed))
+        self.variance.restore(parameters)
+        return parameters
+
+    def say_sentences(
+        self,
+        text: str,
+        *,
+        speed: float = 1.0,
+        semitones: float = 0.0,
+        lexicon: Lexicon | None = None,
+        filter: str = "fft",
+    ) -> Iterator[Float32]:
+        """Like `say`, but yields each sentence as soon as it is ready."""
+        speed, filter = (
+            check_number("speed", speed, 0.25, 4),
+            check_choice("filter", filter, FILTERS),
+        )
+        ratio = 2 ** (check_number("semitones", semitones, -24, 24) / 12)
+        for words in self._with(lexicon).language.sentences(text):
+            f0_hz, cepstra, aperiodicity_db, _ = self.parameters(words, speed)
+            yield vocode(limit_f0(ratio * f0_hz), cepstra, aperiodicity_db, filter)
+
+    def say(
+        self,
+        text: str,
+        *,
+        speed: float = 1.0,
+        semitones: float = 0.0,
+        lexicon: Lexicon | None = None,
+        filter: str = "fft",
+    ) -> Float32:
+        """The text as mono audio at `rate`.
+
+        `speed` is from 0.25 to 4, and `semitones` moves the pitch. `lexicon` is a file or a mapping
+        of your own pronunciations. `filter` is `"fft"` or `"mlsa"`.
+        """
+        options = {"speed": speed, "semitones": semitones, "lexicon": lexicon, "filter": filter}
+        return np.concatenate(list(self.say_sentences(text, **options)))  # type: ignore[arg-type]
+
+    def aligned_takes(
+        self,
+        recordings: Transcribed,
+        lexicon: Lexicon | None,
+        most_s: float,
+        pool: Executor | None,
+    ) -> tuple[list[Take], list[str]]:
+        corpus, contexts = read_corpus(recordings, "speaker"), self._with(lexicon)
+        takes, unread = read_takes(corpus.utterances, contexts.language, pool, most_s)
+        takes, unmatched = align_takes(self.aligner, contexts, takes, pool)
+        return takes, sorted([*corpus.left_out, *unread, *unmatched])
+
+    def adapted_to(self, takes: Sequence[Take], method: str, pool: Executor | None) -> Self:
+        def adapt(name: str) -> Stream:
+            return adapt_stream(self.model[name], name, takes, method)
+
+        model = dict(zip(self.model, ordered_map(adapt, self.model, pool), strict=True))
+        return dataclasses.replace(self, model=model, variance=GlobalVariance.measure(model, takes))
+
+    def adapt(
+        self,
+        recordings: Transcribed,
+        *,
+        method: str = METHODS[0],
+        lexicon: Lexicon | None = None,
+        workers: int | None = None,
+    ) -> Self:
+        """A new voice that sounds like the speaker of a minute or more of transcribed speech.
+
+        `method` is `"csmaplr+map"`, `"csmaplr"`, `"mllr+map"`, `"mllr"` or `"map"`. A recording
+        that cannot be used is named in a `LeftOutWarning`.
+        """
+        check_choice("method", method, METHODS)
+        with single_threaded_blas(), thread_pool(workers) as pool:
+            takes, left_out = self.aligned_takes(recordings, lexicon, MAX_ADAPTATION_S, pool)
+            check_amount(takes, MIN_ADAPTATION_S, left_out)
+            report(left_out)
+            return self.adapted_to(takes, method, pool)
+
+    def align(
+        self, recordings: Transcribed, *, lexicon: Lexicon | None = None, workers: int | None = None
+    ) -> list[Alignment]:
+        """The times of the words and phones in transcribed speech, by any speakers."""
+        with single_threaded_blas(), thread_pool(workers) as pool:
+            takes, left_out = self.aligned_takes(recordings, lexicon, np.inf, pool)
+        report(left_out)
+        return [Alignment.of(take, self.contexts) for take in takes]
+
+    def export(self) -> ModelData:
+        settings = {
+            "feature_version": FEATURE_VERSION,
+            "language": self.contexts.language.name,
+            "phones": self.contexts.phones,
+        }
+        return ModelData(
+            self.KIND, settings, storage.export(self.aligner, self.model, self.variance)
+        )
+
+    @classmethod
+    def restore(cls, model: ModelData) -> Self:
+        check_features(model.settings, FEATURE_VERSION)
+        contexts = Contexts(language_named(model.settings["language"]))
+        return cls(contexts, *storage.restore(model.arrays, model.settings["phones"], contexts))
+
+    def save(self, path: PathLike) -> None:
+        """Write one `.npz` file, which appears whole or not at all."""
+        write_model(path, self.export())
