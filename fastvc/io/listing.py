@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from fastvc.errors import InputError
+from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
 from fastvc.io.reading import AUDIO_SUFFIXES
+from fastvc.io.text_files import text_lines
 
 LIST_SUFFIXES = frozenset({".txt", ".lst", ".list"})
 
@@ -17,7 +18,7 @@ class Entry(NamedTuple):
     name: str  # without a suffix: the path below the given folder, the stem, or Kaldi's id
 
 
-def _is_audio(name: str) -> bool:
+def is_audio(name: str) -> bool:
     return os.path.splitext(name)[1].lower() in AUDIO_SUFFIXES
 
 
@@ -31,21 +32,14 @@ def _walk(folder: str, prefix: str, visited: set[str]) -> Iterator[Entry]:
     for name, is_folder in children:
         if is_folder:
             yield from _walk(os.path.join(folder, name), prefix + name + os.sep, visited)
-        elif _is_audio(name):
+        elif is_audio(name):
             yield Entry(os.path.join(folder, name), prefix + os.path.splitext(name)[0])
 
 
-def text_lines(path: PathLike) -> Iterator[tuple[str, str]]:
-    """The lines that hold something, each with its place as `file, line n`."""
-    try:
-        text = Path(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    for number, line in enumerate(text.splitlines(), 1):
-        if "\0" in line:
-            raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
-        if line.strip() and not line.lstrip().startswith("#"):
-            yield f"{path}, line {number}", line.strip()
+def check_id(name: str) -> str:
+    if os.path.isabs(name) or ".." in Path(name).parts:
+        raise InputError(f"the id {name!r} cannot be a file name")
+    return name
 
 
 def _locate(written: str, listing: str) -> str:
@@ -64,8 +58,8 @@ def _read_scp(path: str) -> Iterator[Entry]:
         name, *written = line.split(maxsplit=1)
         if not written:
             raise InputError(f"{place}: expected an id and a path; got {line!r}")
-        if os.path.isabs(name) or ".." in Path(name).parts:
-            raise InputError(f"{place}: the id {name!r} cannot be a file name")
+        with naming(place):
+            check_id(name)
         yield Entry(_locate(written[0], path), name)
 
 
@@ -94,7 +88,7 @@ def find_audio(inputs: PathLike | Iterable[PathLike], skip: PathLike | None = No
             else:
                 skipped = {os.path.realpath(skip)} - {os.path.realpath(path)} if skip else set()
                 entries.extend(_walk(path, "", skipped))
-        elif not os.path.exists(path) and not _is_audio(path):
+        elif not os.path.exists(path) and not is_audio(path):
             raise InputError(f"{path}: no such file or folder")
         elif suffix == ".scp":
             entries.extend(_read_scp(path))

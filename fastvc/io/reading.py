@@ -1,5 +1,6 @@
 """Reading audio files, whole or a piece at a time."""
 
+import math
 import os
 import re
 from abc import ABC, abstractmethod
@@ -19,7 +20,9 @@ AUDIO_SUFFIXES = CONTAINER_SUFFIXES | {
     *(".sph", ".nist", ".au", ".caf", ".w64", ".rf64"),
 }
 _CUT_OFF = "the file is cut off: it holds less audio than its header says"
+_DAMAGED = "the file is cut off or damaged"
 _BLOCK_FRAMES = 1 << 18
+_MAX_OVERSHOOT_S = 0.5  # by which a span may pass the end, as in Kaldi
 _UNKNOWN_SIZE = 0x7F00_0000  # programs that write to a pipe put a huge size in the header
 _SHORT_CHUNK = re.compile(r"(?:data|SSND|Data Size|riff)\s*: (\d+) \(should be (\d+)\)")
 
@@ -39,15 +42,33 @@ class AudioReader(ABC):
     def close(self) -> None: ...
 
     _spare: Float32 = np.zeros(0, np.float32)
+    _allowed: int = 1 << 62  # samples that may still be read
+
+    def _skip(self, count: int) -> None:
+        while count > 0 and (size := self.read(min(count, _BLOCK_FRAMES)).size):
+            count -= size
+
+    def restrict(self, start_s: float, end_s: float) -> None:
+        """Before any reading, keep to a span. An infinite `end_s` is the end of the file."""
+        last_s = start_s if end_s == math.inf else max(start_s, end_s - _MAX_OVERSHOOT_S)
+        if self.duration_s and last_s >= self.duration_s:  # some containers state no length
+            raise InputError(
+                f"{start_s:g} to {end_s:g} s passes the end of the file, at {self.duration_s:g} s"
+            )
+        self._skip(start := round(start_s * self.rate))
+        if end_s < math.inf:
+            self._allowed = round(end_s * self.rate) - start
 
     def read(self, count: int) -> Float32:
         """The next `count` samples, or all that remain."""
+        count = min(count, self._allowed)
         blocks, size = [self._spare] if self._spare.size else [], self._spare.size
         while size < count and (block := self._next_block(count - size)) is not None:
             blocks.append(block)
             size += block.size
         audio = blocks[0] if len(blocks) == 1 else np.concatenate([self._spare[:0], *blocks])
         self._spare = audio[count:]
+        self._allowed -= min(count, size)
         return audio[:count]
 
     def __enter__(self) -> Self:
@@ -88,6 +109,14 @@ class _SoundFileReader(AudioReader):
         sizes = _SHORT_CHUNK.search(log)
         return sizes is not None and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE
 
+    def _skip(self, count: int) -> None:
+        if not self._file.seekable():
+            return super()._skip(count)
+        try:
+            self._left -= self._file.seek(count)
+        except RuntimeError as error:
+            raise InputError(f"{_DAMAGED} ({error})") from None
+
     def _next_block(self, wanted: int) -> Float32 | None:
         if not self._left:
             return None
@@ -95,7 +124,7 @@ class _SoundFileReader(AudioReader):
         try:
             block = self._file.read(count, "float32")
         except RuntimeError as error:
-            raise InputError(f"the file is cut off or damaged ({error})") from None
+            raise InputError(f"{_DAMAGED} ({error})") from None
         # An MP3 without an index only has an estimate of its length.
         if len(block) < count and (
             self._file.format != "MP3" or self._left > 0.02 * self._file.frames + 4608
@@ -138,7 +167,7 @@ class _ContainerReader(AudioReader):
                     total += planar.samples
                     yield as_audio(planar.to_ndarray().T)
         except (av.FFmpegError, ValueError) as error:
-            raise InputError(f"the file is cut off or damaged ({error})") from None
+            raise InputError(f"{_DAMAGED} ({error})") from None
         # Raw AAC only estimates its length, and a video may outlast its sound.
         is_exact = self._container.format.name != "aac" and len(self._container.streams) == 1
         if is_exact and total / self.rate < self.duration_s - 0.25:

@@ -1,8 +1,11 @@
 """A speaker's recordings, whether they are files or arrays."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from numpy.typing import ArrayLike
@@ -11,32 +14,59 @@ from fastvc.arrays import Float32
 from fastvc.audio import as_audio, check_layout, check_rate
 from fastvc.dsp.segments import Segment, split, split_array
 from fastvc.errors import InputError, naming
+from fastvc.io import kaldi
 from fastvc.io.atomic import PathLike
 from fastvc.io.listing import find_audio
-from fastvc.io.reading import open_audio, read_audio
+from fastvc.io.reading import AudioReader, open_audio
 
 Recordings = PathLike | Iterable[PathLike] | Iterable[tuple[ArrayLike, int]]
+
+_LIBRISPEECH_ID = re.compile(r"(\d+)-\d{3,}-\d{4}")
+_AUDIO_FOLDERS = frozenset({"wav", "wavs", "audio", "clips", "flac", "recordings"})
 
 
 class Recording(NamedTuple):
     label: str  # the path, or a description for messages
     stem: str
     array: tuple[ArrayLike, int] | None = None
+    span: kaldi.Span | None = None  # if it is only a part of a file
+
+    @property
+    def path(self) -> str:
+        return self.span.path if self.span else self.label
+
+    @contextmanager
+    def _open(self) -> Iterator[AudioReader]:
+        with open_audio(self.path) as reader:
+            if self.span:
+                reader.restrict(self.span.start_s, self.span.end_s)
+            yield reader
 
     def load(self) -> tuple[Float32, int]:
-        if self.array is None:
-            return read_audio(self.label)
         with naming(self.label):
+            if self.array is None:
+                with self._open() as reader:
+                    return reader.read(1 << 62), reader.rate
             return as_audio(self.array[0]), check_rate(self.array[1])
 
     def segments(self) -> Iterator[Segment]:
         """The audio in pieces of bounded length."""
         with naming(self.label):
             if self.array is None:
-                with open_audio(self.label) as reader:
+                with self._open() as reader:
                     yield from split(reader.read, reader.rate)
             else:
                 yield from split_array(check_layout(self.array[0]), check_rate(self.array[1]))
+
+
+def _list_files(paths: Sequence[PathLike]) -> list[Recording]:
+    parts = [
+        Recording(f"{span.path}, segment {name}", name, span=span)
+        for path in filter(kaldi.has_segments, paths)
+        for name, span in kaldi.read_segments(path)
+    ]
+    entries = find_audio(path for path in paths if not kaldi.has_segments(path))
+    return parts + [Recording(path, os.path.basename(name)) for path, name in entries]
 
 
 def list_recordings(recordings: Recordings, role: str) -> list[Recording]:
@@ -47,13 +77,39 @@ def list_recordings(recordings: Recordings, role: str) -> list[Recording]:
     items = [recordings] if isinstance(recordings, str | os.PathLike) else list(recordings)
     paths = [item for item in items if isinstance(item, str | os.PathLike)]
     if paths and len(paths) == len(items):
-        return [Recording(path, os.path.basename(name)) for path, name in find_audio(paths)]
+        return _list_files(paths)
     pairs = [
         (item[0], item[1]) for item in items if isinstance(item, tuple | list) and len(item) == 2
     ]
     if not items or len(pairs) != len(items):
         raise InputError(remedy)
     return [Recording(f"{role} recording {n}", str(n), pair) for n, pair in enumerate(pairs)]
+
+
+def guess_speaker(path: PathLike) -> str:
+    """The speaker in a LibriSpeech id, or else the file's folder, passing over `wav`."""
+    file = Path(os.path.abspath(path))
+    if match := _LIBRISPEECH_ID.fullmatch(file.stem):
+        return match[1]
+    return next(folder.name for folder in file.parents if folder.name.lower() not in _AUDIO_FOLDERS)
+
+
+def list_speakers(folder: PathLike) -> dict[str, list[Recording]]:
+    """Each speaker's recordings: by `utt2spk` if there is one, or else by first-level subfolder."""
+    root = os.path.expanduser(folder)
+    if not os.path.isdir(root):
+        raise InputError(f"{root}: no such folder")
+    named = kaldi.read_speakers(root)
+    speakers: dict[str, list[Recording]] = {}
+    for recording in _list_files([root]):
+        if named and recording.stem not in named:
+            raise InputError(f"{os.path.join(root, 'utt2spk')}: no speaker for {recording.stem!r}")
+        *subfolders, _ = Path(os.path.relpath(recording.path, root)).parts
+        names = (name for name in subfolders if name.lower() not in _AUDIO_FOLDERS)
+        subfolder = "" if os.pardir in subfolders else next(names, "")
+        speaker = named.get(recording.stem) or subfolder or guess_speaker(recording.path)
+        speakers.setdefault(speaker, []).append(recording)
+    return speakers
 
 
 def pair_by_stem(

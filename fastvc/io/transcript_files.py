@@ -1,0 +1,71 @@
+"""The formats of files that hold many transcripts, a line for each."""
+
+import os
+import re
+from collections.abc import Callable
+
+from fastvc.errors import InputError, naming
+from fastvc.io.atomic import PathLike
+from fastvc.io.listing import check_id
+from fastvc.io.text_files import text_lines
+
+LineParser = Callable[[str], tuple[str, str]]  # gives the id and the text
+
+_FESTVOX_LINE = re.compile(r'\(\s*+([^\s"]++)\s*+["“](.*)["”]\s*\)')
+_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_HEADINGS = frozenset({"text", "sentence", "transcript", "transcription"})
+
+
+def _festvox(line: str) -> tuple[str, str]:
+    if not (match := _FESTVOX_LINE.fullmatch(line)):
+        raise InputError(f'expected ( id "text" ); got {line[:60]!r}')
+    return match[1], re.sub(r"\\(.)", r"\1", match[2])
+
+
+def _id_then_text(line: str) -> tuple[str, str]:
+    name, *text = line.split(maxsplit=1)
+    return name, "".join(text)
+
+
+def _ljspeech(line: str) -> tuple[str, str]:
+    name, *texts = (column.strip() for column in line.split("|"))
+    if not 1 <= len(texts) <= 2:
+        raise InputError(f"expected id|text or id|text|normalised text; got {line[:60]!r}")
+    return name, texts[-1] or texts[0]
+
+
+def _tab_separated(line: str) -> tuple[str, str]:
+    cells = [_unquote(cell.strip()) for cell in line.split("\t") if cell.strip()]
+    if len(cells) != 2:
+        raise InputError(f"expected a name, a tab and a sentence; got {line[:60]!r}")
+    return cells[0], cells[1]
+
+
+def _unquote(cell: str) -> str:
+    """Spreadsheets put quotes around a cell, and double those within it."""
+    return match[1].replace('""', '"') if (match := _QUOTED_CELL.fullmatch(cell)) else cell
+
+
+# Where a folder has several, the earlier is believed.
+FORMATS: dict[str, LineParser] = {
+    "text": _id_then_text,
+    "txt.done.data": _festvox,
+    "metadata.csv": _ljspeech,
+    "*.trans.txt": _id_then_text,
+    "*.tsv": _tab_separated,
+}
+
+
+def read_sentences(path: PathLike) -> dict[str, str]:
+    """Read lines of `name<TAB>sentence`. The names can serve as file names."""
+    sentences: dict[str, str] = {}
+    for place, line in text_lines(path):
+        with naming(place):
+            name, sentence = _tab_separated(line)
+            if not sentences and sentence.lower() in _HEADINGS:
+                continue
+            if sentences.setdefault(check_id(name), sentence) != sentence:
+                raise InputError(f"{name!r} already has another sentence")
+    if not sentences:
+        raise InputError(f"{os.fspath(path)}: no sentences found there")
+    return sentences

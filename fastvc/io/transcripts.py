@@ -1,0 +1,192 @@
+"""Pairing recordings with their transcripts and speakers, in the layouts that corpora have."""
+
+import fnmatch
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from fastvc.errors import InputError, naming
+from fastvc.io import kaldi
+from fastvc.io.atomic import PathLike
+from fastvc.io.listing import find_audio, is_audio
+from fastvc.io.recordings import Recording, guess_speaker, list_recordings
+from fastvc.io.text_files import read_text, text_lines
+from fastvc.io.transcript_files import FORMATS, LineParser, read_sentences
+
+__all__ = ["Corpus", "CorpusSource", "Utterance", "read_corpus", "read_sentences"]
+
+CorpusSource = PathLike | Iterable[PathLike | tuple[PathLike, str] | tuple[ArrayLike, int, str]]
+
+_LEVELS_ABOVE = 2  # how far above a given folder, or a given file's, transcripts may lie
+
+
+class Utterance(NamedTuple):
+    recording: Recording
+    text: str
+    speaker: str
+
+
+class Corpus(NamedTuple):
+    utterances: list[Utterance]
+    left_out: list[str]  # a line for each recording that has no transcript
+
+
+def _key(name: str) -> str:
+    """An id or a path, whatever its letter case, its slashes and its audio suffix."""
+    stem = os.path.splitext(name)[0] if is_audio(name) else name
+    return unicodedata.normalize("NFC", stem).casefold().replace("\\", "/").removeprefix("./")
+
+
+class _Folder:
+    """What one folder's files say of recordings.
+
+    The files may be about something else, so their faults matter only when a transcript is missed.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.faults: list[str] = []
+        self._path = path
+        self._files: dict[str, Path] = {}
+        for folder in (path / "etc", path):
+            with suppress(OSError):
+                names = sorted(name for name in os.listdir(folder) if name[0] != ".")
+                self._files |= {_key(name): folder / name for name in names if not is_audio(name)}
+        self._tables = [self._read(pattern, parse) for pattern, parse in FORMATS.items()]
+        self._kaldi_ids: dict[str, str] = {}
+        self._speakers: dict[str, str] | None = None
+        if kaldi.data_folder(path) and not kaldi.has_segments(path):
+            with suppress(InputError):
+                self._kaldi_ids = {os.path.abspath(file): name for file, name in find_audio(path)}
+
+    def _read(self, pattern: str, parse: LineParser) -> dict[str, dict[str, str]]:
+        """For each id, its texts, each with the place that gives it."""
+        table: dict[str, dict[str, str]] = {}
+        for name in fnmatch.filter(self._files, pattern):
+            lines: list[tuple[str, str]] = []
+            try:
+                lines = list(text_lines(self._files[name])) if self._files[name].is_file() else []
+            except InputError as error:
+                self.faults.append(str(error))
+            for place, line in lines:
+                try:
+                    with naming(place):
+                        utterance, text = parse(line)
+                    table.setdefault(_key(utterance), {})[" ".join(text.split())] = place
+                except InputError as error:
+                    self.faults.append(str(error))
+        return table
+
+    def sidecar(self, audio: Path) -> str | None:
+        file = self._files.get(_key(audio.name) + ".txt")
+        return " ".join(read_text(file).split()) if file else None
+
+    def text(self, recording: Recording, audio: Path) -> str | None:
+        names = [self._kaldi_ids.get(str(audio), recording.stem)]
+        if recording.span is None:  # the longest ending of the path is the surest match
+            names[:0] = [str(Path(*audio.parts[n:])) for n in range(len(audio.parts) - 1)]
+        keys = list(map(_key, names))
+        texts = next((table[key] for table in self._tables for key in keys if key in table), {})
+        if len(texts) > 1:
+            raise InputError(f"it has different transcripts in {' and '.join(texts.values())}")
+        return next(iter(texts), None)
+
+    def speaker(self, recording: Recording, audio: Path) -> str | None:
+        if self._speakers is None:
+            self._speakers = kaldi.read_speakers(self._path)
+        return self._speakers.get(self._kaldi_ids.get(str(audio), recording.stem))
+
+
+class _Finder:
+    def __init__(self) -> None:
+        self._folders: dict[Path, _Folder] = {}
+
+    def _folder(self, path: Path) -> _Folder:
+        if path not in self._folders:
+            self._folders[path] = _Folder(path)
+        return self._folders[path]
+
+    def _around(self, audio: Path, given: Path) -> Iterator[_Folder]:
+        """The folders that may describe a recording, the likeliest first."""
+        if data := kaldi.data_folder(given):
+            yield self._folder(Path(data))
+        depth = len(audio.parent.parts) - len(given.parts) if given in audio.parents else 0
+        yield from map(self._folder, audio.parents[: depth + _LEVELS_ABOVE + 1])
+
+    def transcribe(self, recording: Recording, given: PathLike) -> Utterance | str:
+        """The utterance, or a line that says why there is none."""
+        audio, faults = _absolute(recording.path), []
+        try:
+            text = None
+            if recording.span is None and not kaldi.data_folder(given):
+                text = self._folder(audio.parent).sidecar(audio)
+            for folder in self._around(audio, _absolute(given)) if text is None else ():
+                if (text := folder.text(recording, audio)) is not None:
+                    break
+                faults += folder.faults[:1]
+            if text is None and recording.span is None:
+                text = self._folder(audio.parent).sidecar(audio)
+        except InputError as error:
+            return f"{recording.label}: {error}"
+        if text is None:
+            cause = f" ({faults[0]})" if faults else ""
+            return f"{recording.label}: no transcript found{cause}"
+        return self.complete(recording, text, given)
+
+    def complete(self, recording: Recording, text: str, given: PathLike) -> Utterance:
+        audio = _absolute(recording.path)
+        named = (f.speaker(recording, audio) for f in self._around(audio, _absolute(given)))
+        return Utterance(recording, text, next(filter(None, named), guess_speaker(audio)))
+
+
+def _absolute(path: PathLike) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _read_item(item: Any, number: int, role: str, finder: _Finder) -> Iterator[Utterance | str]:
+    match item:
+        case str() | os.PathLike():
+            for recording in list_recordings(item, role):
+                yield finder.transcribe(recording, item)
+        case (str() | os.PathLike() as path, str(text)):
+            file = os.path.expanduser(path)
+            yield finder.complete(Recording(file, Path(file).stem), text, file)
+        case (audio, rate, str(text)):
+            recording = Recording(f"{role} recording {number}", str(number), (audio, rate))
+            yield Utterance(recording, text, role)
+        case _:
+            raise InputError(
+                f"the {role} must be a folder, or a list of paths, of (path, text) or of "
+                "(audio, rate, text)"
+            )
+
+
+def read_corpus(source: CorpusSource, role: str) -> Corpus:
+    """Find each recording's transcript and speaker; no audio is read. `role` is for messages.
+
+    A corpus in which nothing has a transcript is an error.
+    """
+    items = (
+        list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    )
+    if not items:
+        raise InputError(f"the {role} has no recordings")
+    corpus, finder = Corpus([], []), _Finder()
+    for number, item in enumerate(items):
+        for found in _read_item(item, number, role, finder):
+            if isinstance(found, str):
+                corpus.left_out.append(found)
+            elif not found.text.strip():
+                corpus.left_out.append(f"{found.recording.label}: its transcript is empty")
+            else:
+                corpus.utterances.append(found)
+    if not corpus.utterances:
+        raise InputError(
+            f"no recording of the {role} has a transcript; put what x.wav says in x.txt beside it. "
+            f"{corpus.left_out[0]}"
+        )
+    return corpus
