@@ -1,0 +1,1 @@
+"""American English, pronounced as in CMUdict."""

@@ -1,0 +1,81 @@
+"""Turning written English into the words and the breaks that are spoken."""
+
+import re
+import string
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from fastvc.errors import InputError
+from fastvc.synthesis.text.characters import simplify
+from fastvc.synthesis.text.english import abbreviations as short
+from fastvc.synthesis.text.english import number_rules, word_rules
+
+_SPACE = re.compile(r"\s*+")
+_PLAIN_WORD = re.compile(r"(?<!\d)[A-Za-z][a-z]{0,29}+(?=[\s,;?!]|\Z)")
+_SPECIAL_WORDS = frozenset({*short.TITLES, *short.TITLES_OR_PLACES, *short.SHORT_FORMS, "x"})
+_MONTH_STARTS = frozenset(month[:3] for month in short.MONTHS)
+_CHUNK = re.compile(r"\S{1,60}")
+_WORD_END = re.compile(r"(?<=\S)(?![^\W_])")
+_LETTER = r"[^\W\d_²³]"
+_FOREIGN = re.compile(
+    rf"(?![A-Za-z{word_rules.GREEK}]){_LETTER}|[{word_rules.GREEK}](?![A-Za-z]){_LETTER}"
+)
+_MAX_NAMED_WORDS = 5
+
+
+def _own_word(text: str, position: int, lexicon: Collection[str]) -> str:
+    """The longest of the lexicon's words that starts here, as it is written."""
+    chunk = _CHUNK.match(text, position)
+    written = chunk[0] if chunk else ""
+    for end in reversed([match.start() for match in _WORD_END.finditer(written)]):
+        rest = written[end:].lower()
+        if written[:end].lower() in lexicon and not re.match(r"'(?!s\b)\w|[.,:]\d", rest):
+            return written[: end + 2] if rest.startswith("'s") else written[:end]
+    return ""
+
+
+def refuse_other_scripts(text: str, lexicon: Collection[str]) -> None:
+    def is_foreign(written: str) -> bool:
+        word = simplify(written)
+        bare = word.lower().strip(string.punctuation + " ").removesuffix("'s")
+        return bare not in lexicon and _FOREIGN.search(word) is not None
+
+    words = [] if text.isascii() else (match[0] for match in re.finditer(r"\S+", text))
+    if foreign := list(islice(filter(is_foreign, words), _MAX_NAMED_WORDS + 1)):
+        names = ", ".join(repr(word[:30]) for word in foreign[:_MAX_NAMED_WORDS])
+        raise InputError(
+            f"English is read only in Latin letters, unlike {names}"
+            f"{' and more' * (len(foreign) > _MAX_NAMED_WORDS)}; respell or remove such words, "
+            "or give their phones in a lexicon"
+        )
+
+
+def spoken_tokens(text: str, lexicon: Collection[str] = ()) -> Iterator[str]:
+    """Words in lower case, letters to be spelled in upper case, and the marks , . ? !
+
+    >>> " ".join(spoken_tokens("On 5/4/1999 the BBC paid £3.50!"))
+    'on may fourth nineteen ninety nine the bbc paid three pounds and fifty pence !'
+    """
+    text, position = simplify(text), 0
+    while space := _SPACE.match(text, position):
+        if space[0].count("\n") > 1:
+            yield "."
+        if (position := space.end()) == len(text):
+            return
+        if lexicon and (own := _own_word(text, position, lexicon)):
+            words, end = own.lower(), position + len(own)
+        elif (plain := _PLAIN_WORD.match(text, position)) and _is_ordinary(plain[0]):
+            words, end = plain[0].lower(), plain.end()
+        else:
+            words, end = number_rules.RULES.read(text, position)
+            if not words:
+                words, end = word_rules.RULES.read(text, position)
+        yield from words.split()
+        position = end
+
+
+def _is_ordinary(written: str) -> bool:
+    """Whether no rule can apply to a plain word, so that the rules need not be tried."""
+    if written.lower() in _SPECIAL_WORDS:
+        return False
+    return written.islower() or (len(written) > 1 and written[:3].lower() not in _MONTH_STARTS)
