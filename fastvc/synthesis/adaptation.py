@@ -19,6 +19,7 @@ from fastvc.synthesis.takes import N_CEPSTRA, STREAMS, Take
 METHODS = "csmaplr+map", "csmaplr", "mllr+map", "mllr", "map"
 _MAX_ROWS = 20_000
 _MAX_DEPTH = 4
+PACE = 0.8, 1.2
 _WARPS = np.linspace(-0.2, 0.2, 21)
 
 
@@ -194,7 +195,20 @@ def _posterior(stream: Stream, name: str, takes: Sequence[Take]) -> Stream:
     return stream._replace(table=stream.table._replace(means=moved))
 
 
+def _fluent(stream: Stream, takes: Sequence[Take]) -> list[Take]:
+    """A child who reads aloud halts and drawls. The voice takes only so much of that pace."""
+    data = _Data.of(stream, "duration", takes)
+    ours, theirs = data.mean(data.means), data.mean(data.x)
+    scales = (np.clip(theirs.sum() / ours.sum(), *PACE) * ours / theirs).astype(np.float32)
+    copies = [take.copy() for take in takes]
+    for take in copies:
+        take.values["duration"] = take.values["duration"] * scales
+    return copies
+
+
 def adapt_stream(stream: Stream, name: str, takes: Sequence[Take], method: str) -> Stream:
+    if name == "duration":
+        takes = _fluent(stream, takes)
     if method != "map":
         stream = _bridged(stream, name, takes)
         stream = _regressed(stream, name, takes, is_constrained=method.startswith("csmaplr"))

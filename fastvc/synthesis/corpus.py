@@ -11,8 +11,10 @@ from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.takes import Take, by_speaker
 
-_MOST_MISFIT = 12.0  # in nats a frame
-_MOST_RELATIVE_MISFIT = 1.6  # over the speaker's median
+# In nats a frame. Clean speech has about 3, a child on a phone 4, and the wrong words 6 or more.
+_FITTING_MISFIT = 5.0
+_MOST_USUAL_MISFIT = 5.7  # of a speaker's median; above it, the transcripts are wrong throughout
+_MOST_RELATIVE_MISFIT = 1.25  # over that median
 
 
 def align_takes(
@@ -23,8 +25,9 @@ def align_takes(
     for own in by_speaker(takes).values():
         misfits = aligner.align(contexts, own, pool)
         usual = float(np.median([*misfits.values()] or 0))
+        limit = max(_FITTING_MISFIT, _MOST_RELATIVE_MISFIT * usual) * (usual < _MOST_USUAL_MISFIT)
         for take in own:
-            if misfits.get(take, np.inf) <= min(_MOST_MISFIT, _MOST_RELATIVE_MISFIT * usual):
+            if misfits.get(take, np.inf) <= limit:
                 kept.append(take)
             else:
                 left_out.append(f"{take.label}: it does not match its transcript")

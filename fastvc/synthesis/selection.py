@@ -18,7 +18,7 @@ from fastvc.audio import FRAME_RATE
 from fastvc.io.atomic import PathLike
 from fastvc.errors import InputError
 from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
-from fastvc.io.transcripts import Transcribed, read_corpus
+from fastvc.io.transcripts import CorpusSource, read_corpus
 from fastvc.metrics import f0_rmse_cents, mcd
 from fastvc.metrics.distances import ORDER
 from fastvc.stats.dtw import dtw
@@ -91,8 +91,8 @@ def _ranking(candidates: Iterable[Candidate]) -> Ranking:
 
 
 def rank_speakers(
-    candidates: Transcribed | Iterable[Transcribed],
-    target: Transcribed,
+    candidates: CorpusSource | Iterable[CorpusSource],
+    target: CorpusSource,
     *,
     pairs: bool = False,
     lexicon: Lexicon | None = None,

@@ -130,9 +130,9 @@ def _take(language: Language, utterance: Utterance) -> Take | str:
     try:
         with naming(recording.label):
             words = [word for sentence in language.sentences(utterance.text) for word in sentence]
-        if recording.duration_s() > MAX_TAKE_S:
-            return f"{recording.label}: it is longer than {MAX_TAKE_S} s; cut it into sentences"
         audio, rate = recording.load()
+        if audio.size > MAX_TAKE_S * rate:
+            return f"{recording.label}: it is longer than {MAX_TAKE_S} s; cut it into sentences"
         with naming(recording.label):
             frames = analyse(audio, rate, PitchSettings())
     except InputError as error:

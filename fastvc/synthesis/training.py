@@ -10,7 +10,7 @@ import numpy as np
 from fastvc.arrays import Float64
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.errors import check_whole
-from fastvc.io.transcripts import Corpus, Transcribed, read_corpus
+from fastvc.io.transcripts import Corpus, CorpusSource, read_corpus
 from fastvc.stats import transforms
 from fastvc.synthesis.adaptation import speaker_transform
 from fastvc.synthesis.aligner import Aligner
@@ -72,7 +72,7 @@ def fit_voice(
     return Voice(contexts, aligner, model, GlobalVariance.measure(model, takes))
 
 
-def _read_corpora(corpora: Transcribed | Iterable[Transcribed]) -> list[Corpus]:
+def _read_corpora(corpora: CorpusSource | Iterable[CorpusSource]) -> list[Corpus]:
     """Tell a list of corpora from one corpus that is a list of files."""
     items = [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora)
 
@@ -95,7 +95,7 @@ def _read_corpora(corpora: Transcribed | Iterable[Transcribed]) -> list[Corpus]:
 
 
 def aligned_corpora(
-    sources: Transcribed | Iterable[Transcribed], contexts: Contexts, pool: Executor | None
+    sources: CorpusSource | Iterable[CorpusSource], contexts: Contexts, pool: Executor | None
 ) -> tuple[Aligner, list[Take], list[str]]:
     """Train an aligner from a flat start, and align the corpora with it."""
     corpora = _read_corpora(sources)
@@ -118,7 +118,7 @@ def aligned_corpora(
 
 
 def train_voice(
-    corpora: Transcribed | Iterable[Transcribed],
+    corpora: CorpusSource | Iterable[CorpusSource],
     *,
     language: str = "en",
     lexicon: Lexicon | None = None,

@@ -16,7 +16,7 @@ from fastvc.dsp.vocoder import FILTERS, vocode
 from fastvc.errors import check_choice, check_number
 from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, write_model
-from fastvc.io.transcripts import Transcribed, read_corpus
+from fastvc.io.transcripts import CorpusSource, read_corpus
 from fastvc.synthesis import storage
 from fastvc.synthesis.adaptation import METHODS, adapt_stream
 from fastvc.synthesis.aligner import Aligner
@@ -97,7 +97,7 @@ class Voice:
 
     def aligned_takes(
         self,
-        recordings: Transcribed,
+        recordings: CorpusSource,
         lexicon: Lexicon | None,
         most_s: float,
         pool: Executor | None,
@@ -116,7 +116,7 @@ class Voice:
 
     def adapt(
         self,
-        recordings: Transcribed,
+        recordings: CorpusSource,
         *,
         method: str = METHODS[0],
         lexicon: Lexicon | None = None,
@@ -135,7 +135,7 @@ class Voice:
             return self.adapted_to(takes, method, pool)
 
     def align(
-        self, recordings: Transcribed, *, lexicon: Lexicon | None = None, workers: int | None = None
+        self, recordings: CorpusSource, *, lexicon: Lexicon | None = None, workers: int | None = None
     ) -> list[Alignment]:
         """The times of the words and phones in transcribed speech, by any speakers."""
         with single_threaded_blas(), thread_pool(workers) as pool:
