@@ -1,6 +1,5 @@
 """The formats of files that hold many transcripts, a line for each."""
 
-import os
 import re
 from collections.abc import Callable
 
@@ -28,17 +27,19 @@ def _id_then_text(line: str) -> tuple[str, str]:
 
 
 def _ljspeech(line: str) -> tuple[str, str]:
-    name, *texts = (column.strip() for column in line.split("|"))
-    if not 1 <= len(texts) <= 2:
+    name, *texts = (column.strip() for column in line.removesuffix("|").split("|"))
+    if name.startswith('"'):  # LJSpeech has no quoting, but a spreadsheet may quote every cell
+        name, *texts = map(_unquote, [name, *texts])
+    if "|" not in line or len(texts) > 2:
         raise InputError(f"expected id|text or id|text|normalised text; got {line[:60]!r}")
-    return name, texts[-1] or texts[0]
+    return name, next(filter(None, reversed(texts)), "")
 
 
 def _tab_separated(line: str) -> tuple[str, str]:
     cells = [_unquote(cell.strip()) for cell in line.split("\t") if cell.strip()]
-    if len(cells) != 2:
+    if len(cells) != 2 or (cells[0].count(" ") > 1 and " " not in cells[1]):  # or swapped
         raise InputError(f"expected a name, a tab and a sentence; got {line[:60]!r}")
-    return cells[0], cells[1]
+    return cells[0], " ".join(cells[1].split())
 
 
 def _unquote(cell: str) -> str:
@@ -67,5 +68,5 @@ def read_sentences(path: PathLike) -> dict[str, str]:
             if sentences.setdefault(check_id(name), sentence) != sentence:
                 raise InputError(f"{name!r} already has another sentence")
     if not sentences:
-        raise InputError(f"{os.fspath(path)}: no sentences found there")
+        raise InputError(f"{path}: no sentences found there")
     return sentences

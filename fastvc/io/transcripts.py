@@ -5,6 +5,7 @@ import os
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,12 +57,18 @@ class _Folder:
             with suppress(OSError):
                 names = sorted(name for name in os.listdir(folder) if name[0] != ".")
                 self._files |= {_key(name): folder / name for name in names if not is_audio(name)}
-        self._tables = [self._read(pattern, parse) for pattern, parse in FORMATS.items()]
         self._kaldi_ids: dict[str, str] = {}
-        self._speakers: dict[str, str] | None = None
         if kaldi.data_folder(path) and not kaldi.has_segments(path):
             with suppress(InputError):
                 self._kaldi_ids = {os.path.abspath(file): name for file, name in find_audio(path)}
+
+    @cached_property
+    def _tables(self) -> list[dict[str, dict[str, str]]]:
+        return [self._read(pattern, parse) for pattern, parse in FORMATS.items()]
+
+    @cached_property
+    def _speakers(self) -> dict[str, str]:
+        return kaldi.read_speakers(self._path)
 
     def _read(self, pattern: str, parse: LineParser) -> dict[str, dict[str, str]]:
         """For each id, its texts, each with the place that gives it."""
@@ -96,8 +103,6 @@ class _Folder:
         return next(iter(texts), None)
 
     def speaker(self, recording: Recording, audio: Path) -> str | None:
-        if self._speakers is None:
-            self._speakers = kaldi.read_speakers(self._path)
         return self._speakers.get(self._kaldi_ids.get(str(audio), recording.stem))
 
 
@@ -121,15 +126,11 @@ class _Finder:
         """The utterance, or a line that says why there is none."""
         audio, faults = _absolute(recording.path), []
         try:
-            text = None
-            if recording.span is None and not kaldi.data_folder(given):
-                text = self._folder(audio.parent).sidecar(audio)
+            text = None if recording.span else self._folder(audio.parent).sidecar(audio)
             for folder in self._around(audio, _absolute(given)) if text is None else ():
                 if (text := folder.text(recording, audio)) is not None:
                     break
                 faults += folder.faults[:1]
-            if text is None and recording.span is None:
-                text = self._folder(audio.parent).sidecar(audio)
         except InputError as error:
             return f"{recording.label}: {error}"
         if text is None:

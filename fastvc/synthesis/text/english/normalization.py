@@ -11,6 +11,7 @@ from fastvc.synthesis.text.english import abbreviations as short
 from fastvc.synthesis.text.english import number_rules, word_rules
 
 _SPACE = re.compile(r"\s*+")
+_LIST_ITEM = re.compile(r"(?:\d\d?[.)]|[-*]) ")
 _PLAIN_WORD = re.compile(r"(?<!\d)[A-Za-z][a-z]{0,29}+(?=[\s,;?!]|\Z)")
 _SPECIAL_WORDS = frozenset({*short.TITLES, *short.TITLES_OR_PLACES, *short.SHORT_FORMS, "x"})
 _MONTH_STARTS = frozenset(month[:3] for month in short.MONTHS)
@@ -58,9 +59,10 @@ def spoken_tokens(text: str, lexicon: Collection[str] = ()) -> Iterator[str]:
     """
     text, position = simplify(text), 0
     while space := _SPACE.match(text, position):
-        if space[0].count("\n") > 1:
+        position, n_breaks = space.end(), space[0].count("\n")
+        if n_breaks > 1 or (n_breaks and _LIST_ITEM.match(text, position)):
             yield "."
-        if (position := space.end()) == len(text):
+        if position == len(text):
             return
         if lexicon and (own := _own_word(text, position, lexicon)):
             words, end = own.lower(), position + len(own)

@@ -132,8 +132,9 @@ def _decade(_: Match, number: str) -> str:
     rf"(?:(\d{{1,3}})[ -]{{1,2}})?(\d{{1,2}})/([2-9]|[1-9]\d|1000?)(?![\d/])(?:ths?)?{_UNIT}?"
 )
 def _fraction(_: Match, whole: str, top: str, bottom: str, unit: str) -> str:
-    if int(top) >= int(bottom):
-        joint = "" if (top, bottom) in (("24", "7"), ("50", "50"), ("20", "20")) else "over"
+    is_idiom = f"{top}/{bottom}" in ("24/7", "50/50", "20/20", "9/11")
+    if is_idiom or int(top) >= int(bottom):
+        joint = "" if is_idiom else "over"
         words = f"{whole and numbers.decimal(whole)} {numbers.decimal(top)} {joint}"
         words += f" {numbers.decimal(bottom)}"
     elif whole:

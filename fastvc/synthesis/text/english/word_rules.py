@@ -78,8 +78,9 @@ def _title_before_name(_: Match, title: str) -> str:
 def _title_or_place(match: Match, written: str, stop: str) -> str:
     title, place = short.TITLES_OR_PLACES[written.lower()]
     before, after = word_before(match), word_after(match)
-    has_name = after.isalpha() and after.lower() not in _OPENERS and after[0].isupper()
     ends_name = before.lower() not in _OPENERS and not before[:1].islower() and before != ""
+    may_end = ends_name or CLASS_OF.get(before.lower()) in ("det", "pps")
+    has_name = after[:1].isupper() and not (may_end and after.lower() in _OPENERS)
     if has_name or (after.islower() and written.islower() and after not in _OPENERS):
         return title
     return f"{place if ends_name or place == 'street' else title} {stop and full_stop(match)}"
@@ -110,12 +111,8 @@ def _dotted_acronym(match: Match, letters: str, stop: str, possessive: str) -> s
 @RULES.add(rf"(?=[IVXL])((?:XL|L?X{{0,3}})(?:IX|IV|V?I{{0,3}}))(?<=[IVXL]){_END}")
 def _roman_numeral(match: Match, numeral: str) -> str:
     before, after = word_before(match), word_after(match)
-    is_pronoun = numeral == "I" and after.isalpha() and after.lower() not in ("of", "was", "and")
-    if (
-        before[:1].isupper()
-        and not is_pronoun
-        and not (numeral == "I" and before.isupper() and after)
-    ):
+    is_pronoun = numeral == "I" and after not in ("", "of") and before != "War"
+    if before[:1].isupper() and not is_pronoun:
         if before.lower() in _NUMBERED:
             return numbers.cardinal(numbers.roman_value(numeral))
         if before.lower() in _RULER_NAMES and (len(numeral) > 1 or before.lower() != "john"):
@@ -134,8 +131,8 @@ def _initial(match: Match, letter: str) -> str:
 @RULES.add(rf"(?:A|(?<=\d)a){_END}")
 def _article_or_letter(match: Match) -> str:
     text, start = match.string, match.start()
-    is_joined = re.search(r"[\d&/-][Aa]|A[\d&/+-]", text[max(start - 1, 0) : start + 2])
-    follows_word = text[max(start - 2, 0) : start].rstrip().islower()
+    is_joined = re.search(r"(?:[\d&/]|\w-)[Aa]|A[\d&/+-]", text[max(start - 2, 0) : start + 2])
+    follows_word = re.fullmatch("[a-z] ", text[max(start - 2, 0) : start])
     return "A" if is_joined or (follows_word and not word_after(match)[:1].isupper()) else "a"
 
 
@@ -151,19 +148,18 @@ def _capitals(match: Match, letters: str, ending: str) -> str:
     return letters + (ending and "'s") if _is_acronym(letters, match) else match[0].lower()
 
 
-@RULES.add(rf"[A-Za-z](?:'?[A-Za-z]){{0,{_MAX_WORD_LETTERS - 1}}}(?:(?<=[a-z]{2}in)'(?!\w))?")
+def _is_clipped(word: str) -> bool:
+    """Whether an apostrophe after it stands for a g, as in "goin'", and closes no quotation."""
+    return bool(look_up(f"{word}'") or (look_up(f"{word}g") and not look_up(word)))
+
+
+@RULES.add(rf"[A-Za-z](?:'?[A-Za-z]){{0,{_MAX_WORD_LETTERS - 1}}}(?:(?<=[a-z]{{2}}in)'(?!\w))?")
 def _word(match: Match) -> str:
     written = match[0]
-    if written.endswith("'") and not look_up(written[:-1].lower() + "g"):
-        written = written[:-1]  # a closing quote, and not as in "runnin'"
-    word = written.lower()
-    if (
-        word[1:] == written[1:]
-        or written.isupper()
-        or "'" in word
-        or word[:2] == "mc"
-        or look_up(word)
-    ):
+    bare = written.lower().rstrip("'")
+    word = f"{bare}'" if written.endswith("'") and _is_clipped(bare) else bare
+    has_one_case = written[1:].islower() or written.isupper() or len(written) == 1
+    if has_one_case or "'" in written or word.startswith("mc") or look_up(word):
         return word
     parts = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", written)  # of camelCase
     return " ".join(p if p.isupper() and len(p) <= 4 else p.lower() for p in parts)
