@@ -62,10 +62,11 @@ J. K. Rowling joined the U.S. Army | J K rowling joined the US army.
 So am I. Then plan A failed | so am i. then plan A failed.
 The US sent us two CDs, NOT the XQZ | the US sent us two CD's, not the XQZ.
 IT IS US AND A DOG MR JONES | it is us and a dog mister jones.
-Henry VIII, World War II, Mary I knew | henry the eighth, world war two, mary i knew.
+Henry VIII, World War II, Mary I was | henry the eighth, world war two, mary i was.
+World War I ended--A dog | world war one ended, a dog.
 “Don\u2019t,” she said—twice (really); ok? | don't, she said, twice, really, okay?
 a naïve café, well-known to-day | a naive cafe, well known today.
-the dogs' 'skin' | the dogs skin.
+the dogs' 'skin' is flappin' | the dogs skin is flappin'.
 bob@example.com | bob at example dot com.
 C++ & π | c plus plus and pi.
 Well... maybe?! Yes | well, maybe? yes.
@@ -114,6 +115,7 @@ def test_numbers_agree_with_num2words(number):
         ("ostriched", 0, "ao s t r ih ch t"),
         ("snowmanless", 0, "s n ow m ae n l ax s"),
         ("colourised", 0, "k ah l er ay z d"),
+        ("flappin'", 0, "f l ae p ih n"),
         ("sooooo", 0, "s ow"),
         ("splonk", 0, "s p l aa ng k"),
     ],
