@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import fastvc
-from fastvc.cli import convert, demo, evaluate, live, train, verify
+from fastvc.cli import convert, demo, evaluate, live, pitch, train, tts, verify
 from fastvc.cli.messages import tell
 from fastvc.errors import FastvcError
 
@@ -18,9 +18,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, train.train, convert.convert, evaluate.evaluate, live.live):
+for command in (demo.demo, train.train, convert.convert, evaluate.evaluate, live.live, pitch.pitch):
     app.command()(command)
 app.add_typer(verify.app, name="verify")
+app.add_typer(tts.app, name="tts")
 
 
 def _show_version(is_wanted: bool) -> None:

@@ -11,7 +11,7 @@ from typer import BadParameter, Option
 from fastvc.cli.messages import tell
 from fastvc.errors import FastvcError, InputError, import_extra
 
-Semitones = Annotated[float, Option(help="Raise or lower the converted pitch.")]
+Semitones = Annotated[float, Option(help="Raise or lower the pitch.")]
 PitchStrength = Annotated[float, Option(help="From 0, the source's pitch, to 1, the target's.")]
 TimbreStrength = Annotated[float, Option(help="From 0, the source's timbre, to 1, the target's.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Threads to use.  [default: every core]")]
@@ -19,6 +19,7 @@ Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 ]
 ModelOutput = Annotated[str, Option("--output", "-o", metavar="FILE", help="The .npz to write.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 FalseAcceptRate = Annotated[
     float, Option(metavar="SHARE", help="The share of impostors that may pass, up to 0.1.")
@@ -46,12 +47,18 @@ def save_plot(figure: Any, path: str) -> None:
     tell(f"Wrote {path}.")
 
 
-def check_model_output(path: str, may_exist: bool = True) -> None:
-    """Refuse before the work, and not after it."""
-    if os.path.exists(path) and (os.path.isdir(path) or not path.lower().endswith(".npz")):
-        raise InputError(f"{path} exists and is not a model; name a .npz file")
-    if os.path.exists(path) and not may_exist:
-        raise InputError(f"{path} exists; move it, or allow overwriting")
+def check_model_output(path: str, replaceable_kind: str | None) -> None:
+    """Training may replace an earlier model of its own kind, and nothing else."""
+    from fastvc.io.model_file import read_model
+
+    if os.path.exists(path):
+        try:
+            kind = read_model(path).kind
+        except InputError:
+            raise InputError(f"{path} exists and is not a model; name another file") from None
+        if kind != replaceable_kind:
+            remedy = "allow overwriting" if replaceable_kind is None else "name another file"
+            raise InputError(f"{path} exists, and holds a {kind}; move it, or {remedy}")
 
 
 @contextmanager

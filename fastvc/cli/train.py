@@ -40,7 +40,7 @@ def train(
     """Learn to make SOURCE sound like TARGET."""
     if len(speakers) != (1 if any_source else 2):
         raise BadParameter("give SOURCE and TARGET, or --any-source and TARGET alone")
-    check_model_output(output)
+    check_model_output(output, "converter")
     announce_compiling()
     with cluster(scheduler) as client:
         converter = fastvc.train(

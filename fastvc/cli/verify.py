@@ -74,7 +74,7 @@ def train(
     workers: Workers = None,
 ) -> None:
     """Learn what voices in general sound like."""
-    check_model_output(output, overwrite)
+    check_model_output(output, "verifier" if overwrite else None)
     announce_compiling()
     fastvc.train_verifier(
         background,

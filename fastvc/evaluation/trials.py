@@ -18,8 +18,8 @@ from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.dsp.signal import Signal
 from fastvc.errors import InputError, SpeechError, check_number, naming
 from fastvc.io.atomic import PathLike
-from fastvc.io.listing import text_lines
 from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
+from fastvc.io.text_files import text_lines
 from fastvc.metrics.detection import Detection, detection
 from fastvc.verification.verifier import FALSE_ACCEPT_RATE, Verifier
 

@@ -1,12 +1,13 @@
 """A speaker's recordings, whether they are files or arrays."""
 
+import math
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from numpy.typing import ArrayLike
 
@@ -18,8 +19,6 @@ from fastvc.io import kaldi
 from fastvc.io.atomic import PathLike
 from fastvc.io.listing import find_audio
 from fastvc.io.reading import AudioReader, open_audio
-
-Recordings = PathLike | Iterable[PathLike] | Iterable[tuple[ArrayLike, int]]
 
 _LIBRISPEECH_ID = re.compile(r"(\d+)-\d{3,}-\d{4}")
 _AUDIO_FOLDERS = frozenset({"wav", "wavs", "audio", "clips", "flac", "recordings"})
@@ -42,6 +41,17 @@ class Recording(NamedTuple):
                 reader.restrict(self.span.start_s, self.span.end_s)
             yield reader
 
+    def duration_s(self) -> float:
+        """As the header has it, without reading the audio."""
+        with naming(self.label):
+            if self.array is not None:
+                return len(check_layout(self.array[0])) / check_rate(self.array[1])
+            with self._open() as reader:
+                start_s, end_s = (
+                    (self.span.start_s, self.span.end_s) if self.span else (0, math.inf)
+                )
+                return min(reader.duration_s, end_s) - start_s
+
     def load(self) -> tuple[Float32, int]:
         with naming(self.label):
             if self.array is None:
@@ -57,6 +67,9 @@ class Recording(NamedTuple):
                     yield from split(reader.read, reader.rate)
             else:
                 yield from split_array(check_layout(self.array[0]), check_rate(self.array[1]))
+
+
+Recordings = PathLike | Iterable[PathLike] | Iterable[tuple[ArrayLike, int]] | Iterable[Recording]
 
 
 def _list_files(paths: Sequence[PathLike]) -> list[Recording]:
@@ -75,6 +88,8 @@ def list_recordings(recordings: Recordings, role: str) -> list[Recording]:
     if not isinstance(recordings, str | os.PathLike | Iterable):
         raise InputError(remedy)
     items = [recordings] if isinstance(recordings, str | os.PathLike) else list(recordings)
+    if items and all(isinstance(item, Recording) for item in items):
+        return cast(list[Recording], items)
     paths = [item for item in items if isinstance(item, str | os.PathLike)]
     if paths and len(paths) == len(items):
         return _list_files(paths)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fastvc.arrays import Float64, evenly
+from fastvc.audio import FRAME_RATE
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.dsp.pitch import PitchSettings
-from fastvc.audio import FRAME_RATE
-from fastvc.io.atomic import PathLike
 from fastvc.errors import InputError
+from fastvc.io.atomic import PathLike
 from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
 from fastvc.io.transcripts import CorpusSource, read_corpus
 from fastvc.metrics import f0_rmse_cents, mcd

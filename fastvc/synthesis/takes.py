@@ -103,6 +103,8 @@ def analyse(
     audio: Float32, rate: int, settings: PitchSettings
 ) -> tuple[dict[str, Float32], Mask, Mask]:
     """The streams' values, the voiced frames, and the frames that are loud enough for speech."""
+    if audio.size > (MAX_TAKE_S + 1) * rate:  # some containers state no length
+        raise InputError(f"it is longer than {MAX_TAKE_S} s")
     signal = Signal(audio, rate)
     f0_hz = settings.track(signal)[0]
     if np.count_nonzero(f0_hz) < 10:
@@ -130,9 +132,9 @@ def _take(language: Language, utterance: Utterance) -> Take | str:
     try:
         with naming(recording.label):
             words = [word for sentence in language.sentences(utterance.text) for word in sentence]
-        audio, rate = recording.load()
-        if audio.size > MAX_TAKE_S * rate:
+        if recording.duration_s() > MAX_TAKE_S:
             return f"{recording.label}: it is longer than {MAX_TAKE_S} s; cut it into sentences"
+        audio, rate = recording.load()
         with naming(recording.label):
             frames = analyse(audio, rate, PitchSettings())
     except InputError as error:

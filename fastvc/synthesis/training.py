@@ -85,8 +85,8 @@ def _read_corpora(corpora: CorpusSource | Iterable[CorpusSource]) -> list[Corpus
         items
         if items
         and (
-            len(items) == 1
-            and isinstance(items[0], str | os.PathLike)
+            (len(items) == 1
+            and isinstance(items[0], str | os.PathLike))
             or all(map(is_corpus, items))
         )
         else [items]

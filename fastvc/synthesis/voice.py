@@ -135,7 +135,11 @@ class Voice:
             return self.adapted_to(takes, method, pool)
 
     def align(
-        self, recordings: CorpusSource, *, lexicon: Lexicon | None = None, workers: int | None = None
+        self,
+        recordings: CorpusSource,
+        *,
+        lexicon: Lexicon | None = None,
+        workers: int | None = None,
     ) -> list[Alignment]:
         """The times of the words and phones in transcribed speech, by any speakers."""
         with single_threaded_blas(), thread_pool(workers) as pool:

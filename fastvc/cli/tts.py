@@ -1,0 +1,205 @@
+"""`fastvc tts`."""
+
+import json
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option, Typer
+
+import fastvc
+from fastvc.cli.messages import announce_compiling, printable, tell
+from fastvc.cli.options import (
+    AsJson,
+    ModelOutput,
+    Overwrite,
+    Plot,
+    Semitones,
+    Workers,
+    check_model_output,
+    save_plot,
+)
+from fastvc.errors import check_choice
+
+app = Typer(no_args_is_help=True, help="Build a text-to-speech voice, and speak with it.")
+VoiceFile = Annotated[
+    str, Argument(metavar="VOICE", help="A file from `tts train` or `tts adapt`.")
+]
+Speech = Annotated[list[str], Argument(help="Transcribed recordings: folders or files.")]
+Lexicon = Annotated[str | None, Option(metavar="FILE", help="Your own pronunciations.")]
+Speaker = Annotated[str | None, Option(metavar="NAME", help="Use only this speaker of the corpus.")]
+
+
+@contextmanager
+def _naming_what_is_left_out() -> Iterator[None]:
+    announce_compiling()
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", fastvc.LeftOutWarning)
+        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+        yield
+
+
+@app.command()
+def train(
+    corpora: Annotated[list[str], Argument(help="Folders of transcribed recordings.")],
+    output: ModelOutput,
+    lexicon: Lexicon = None,
+    workers: Workers = None,
+) -> None:
+    """Learn one speaker's voice, or the average voice of several."""
+    check_model_output(output, "voice")
+    with _naming_what_is_left_out():
+        fastvc.train_voice(corpora, lexicon=lexicon, workers=workers).save(output)
+    tell(f"Wrote {output}.")
+
+
+@app.command()
+def adapt(
+    voice: VoiceFile,
+    recordings: Speech,
+    output: ModelOutput,
+    method: Annotated[
+        str, Option(metavar="NAME", help="csmaplr+map, csmaplr, mllr+map, mllr or map.")
+    ] = "csmaplr+map",
+    speaker: Speaker = None,
+    lexicon: Lexicon = None,
+    workers: Workers = None,
+) -> None:
+    """Make a new voice that sounds like the speaker of a minute or more of speech."""
+    check_model_output(output, "voice")
+    if os.path.realpath(output) == os.path.realpath(voice):
+        raise fastvc.InputError(f"{output} is the voice to start from; name another file")
+    with _naming_what_is_left_out():
+        fastvc.load(voice, fastvc.Voice).adapt(
+            recordings, method=method, speaker=speaker, lexicon=lexicon, workers=workers
+        ).save(output)
+    tell(f"Wrote {output}.")
+
+
+def _texts(text: str | None, file: str | None, output: str) -> dict[str, str]:
+    """What to say, by the file that it goes to."""
+    from fastvc.io.text_files import read_text
+    from fastvc.io.transcripts import read_sentences
+
+    if text is not None:
+        return {output: sys.stdin.read() if text == "-" else text}
+    assert file is not None
+    if not file.lower().endswith(".tsv"):
+        return {output: read_text(file)}
+    return {
+        os.path.join(output, f"{stem}.wav"): line for stem, line in read_sentences(file).items()
+    }
+
+
+@app.command()
+def say(
+    voice: VoiceFile,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="PATH", help="An audio file; for a .tsv, a folder.")
+    ],
+    text: Annotated[str | None, Argument(help="What to say; - reads standard input.")] = None,
+    file: Annotated[
+        str | None,
+        Option(metavar="PATH", help="A text, or a .tsv of names and sentences, one file for each."),
+    ] = None,
+    speed: Annotated[float, Option(help="From 0.25 to 4.")] = 1.0,
+    semitones: Semitones = 0.0,
+    lexicon: Lexicon = None,
+    filter: Annotated[str, Option(metavar="NAME", help="fft or mlsa.")] = "fft",
+    overwrite: Overwrite = False,
+) -> None:
+    """Speak text. A long one is written sentence by sentence."""
+    from fastvc.errors import naming
+    from fastvc.io.atomic import replacing
+    from fastvc.io.writing import choose_encoding, write_blocks
+
+    if (text is None) == (file is None):
+        raise BadParameter("give TEXT or --file")
+    announce_compiling()
+    speaker, jobs = fastvc.load(voice, fastvc.Voice), {}
+    for path, words in _texts(text, file, output).items():  # all is checked before any is written
+        if os.path.exists(path) and not overwrite:
+            raise fastvc.InputError(f"{path} exists; move it, or allow overwriting")
+        with naming(path):
+            sentences = speaker.say_sentences(
+                words, speed=speed, semitones=semitones, lexicon=lexicon, filter=filter
+            )
+            jobs[path] = sentences, choose_encoding(os.path.splitext(path)[1])
+    for path, (sentences, encoding) in jobs.items():
+        with replacing(path) as scratch:
+            write_blocks(scratch, sentences, speaker.rate, encoding)
+    tell(f"Wrote {output}.")
+
+
+@app.command()
+def align(
+    voice: VoiceFile,
+    recordings: Speech,
+    output: Annotated[str, Option("--output", "-o", metavar="DIR", help="The folder to fill.")],
+    format: Annotated[str, Option(metavar="NAME", help="textgrid or hts.")] = "textgrid",
+    lexicon: Lexicon = None,
+    overwrite: Overwrite = False,
+    workers: Workers = None,
+) -> None:
+    """Write the times of the words and phones, as Praat's TextGrids or HTS labels."""
+    is_hts = check_choice("format", format.lower(), ("textgrid", "hts")) == "hts"
+    with _naming_what_is_left_out():
+        found = fastvc.load(voice, fastvc.Voice).align(recordings, lexicon=lexicon, workers=workers)
+    has_speakers, files = len({one.speaker for one in found}) > 1, {}
+    for one in found:
+        folder = os.path.join(output, os.path.basename(one.speaker).strip(".") * has_speakers)
+        path = os.path.join(
+            folder, os.path.basename(one.stem) + (".lab" if is_hts else ".TextGrid")
+        )
+        if path in files:
+            raise fastvc.InputError(f"two recordings would both be written to {path}")
+        if os.path.exists(path) and not overwrite:
+            raise fastvc.InputError(f"{path} exists; move it, or allow overwriting")
+        files[path] = one.write_hts_labels if is_hts else one.write_textgrid
+    for path, write in files.items():
+        write(path)
+    tell(f"Wrote {len(files)} alignments to {output}.")
+
+
+@app.command()
+def select(
+    candidates: Annotated[
+        list[str], Argument(help="A folder for each speaker, or one folder of speakers.")
+    ],
+    target: Annotated[str, Option(metavar="DIR", help="The recordings of the voice to build.")],
+    pairs: Annotated[bool, Option("--pairs", help="Also try every two speakers.")] = False,
+    quick: Annotated[
+        bool, Option("--quick", help="Estimate, without transcripts and without building voices.")
+    ] = False,
+    lexicon: Lexicon = None,
+    plot: Plot = None,
+    as_json: AsJson = False,
+    workers: Workers = None,
+) -> None:
+    """Rank training speakers by how close they are to a target."""
+    if quick and pairs:
+        raise BadParameter("--quick ranks single speakers only")
+    with _naming_what_is_left_out():
+        if quick:
+            ranking = fastvc.screen_speakers(candidates, target, workers=workers)
+        else:
+            ranking = fastvc.rank_speakers(
+                candidates, target, pairs=pairs, lexicon=lexicon, workers=workers
+            )
+    if as_json:
+        rows = [candidate._asdict() for candidate in ranking]
+        print(json.dumps({"candidates": rows, "recommended": ranking.recommended}))
+    else:
+        width = max(len(printable(name)) for name in ["Speaker", *(one.name for one in ranking)])
+        print(f"{'Speaker':{width}}  Sex  MCD (dB)  F0 RMSE (cents)")
+        for one in ranking:
+            numbers = f"{one.mcd_db:8.2f}  {one.f0_rmse_cents:15.0f}"
+            print(f"{printable(one.name):{width}}  {one.sexes:3}  {numbers}")
+        print(printable(f"Recommended: {' and '.join(ranking.recommended)}"))
+    if plot is not None:
+        from fastvc.evaluation.ranking_plot import ranking_figure
+
+        save_plot(ranking_figure(ranking), plot)
