@@ -24,9 +24,16 @@ def check_rate(rate: float) -> int:
     return check_whole("the sample rate in Hz", rate, MIN_RATE, MAX_RATE)
 
 
+def as_array(name: str, values: ArrayLike) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} must be a rectangular array of numbers") from None
+
+
 def check_layout(audio: ArrayLike) -> NDArray[Any]:
     """Return `audio` as an array of samples or of (samples, channels), without copying it."""
-    array = np.asarray(audio)
+    array = as_array("audio", audio)
     if array.dtype.kind not in "fiu":
         raise InputError(f"audio must be an array of floats or integers; got {array.dtype}")
     if array.dtype.kind in "iu" and array.dtype.itemsize == 8:
@@ -75,7 +82,7 @@ def as_audio(audio: ArrayLike) -> Float32:
 
 def as_f0(f0_hz: ArrayLike, n_frames: int | None = None) -> Float32:
     """Return a contour in Hz with 0 where unvoiced. NaN, as librosa writes it, is unvoiced too."""
-    f0 = np.asarray(f0_hz)
+    f0 = as_array("F0", f0_hz)
     if f0.ndim != 1 or f0.dtype.kind not in "fiu":
         raise InputError(
             f"F0 must be one array of numbers for each utterance; got shape {f0.shape}"

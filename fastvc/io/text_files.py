@@ -1,19 +1,30 @@
 """Reading the text files that users write."""
 
+import io
+import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from fastvc.errors import InputError
 from fastvc.io.atomic import PathLike
 
+MAX_BYTES = 1 << 30
+
+
+def read_bytes(path: PathLike) -> bytes:
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                raise InputError(f"{path}: it is larger than the limit of {MAX_BYTES >> 30} GiB")
+            return file.read()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
 
 def read_text(path: PathLike) -> str:
     try:
-        text = Path(path).expanduser().read_text(encoding="utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig").read()
     except UnicodeDecodeError:
         text = "\0"
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
     if "\0" in text:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
     return text

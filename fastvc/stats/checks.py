@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastvc.audio import as_array
 from fastvc.errors import InputError
 
 
 def as_numbers(name: str, values: ArrayLike) -> NDArray[Any]:
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"{name} must be a rectangular array of numbers") from None
+    array = as_array(name, values)
     if array.dtype.kind not in "fiub":
         raise InputError(f"{name} must hold real numbers; got {array.dtype}")
     return array
