@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from fastvc.batch.mapping import single_threaded_blas, thread_pool
+from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.batch.workforce import hire
 from fastvc.conversion.alignment import align_readings
 from fastvc.conversion.analysis import Analysis, Utterance
@@ -86,8 +86,8 @@ def train(
         with thread_pool(workers) as pool:
             paths = None
             if parallel:
-                mfccs = ([utterance.mfccs for utterance in side] for side in (sources, targets))
-                paths = list((pool.map if pool else map)(align_readings, *mfccs))
+                pairs = ((a.mfccs, b.mfccs) for a, b in zip(sources, targets, strict=True))
+                paths = list(ordered_map(lambda pair: align_readings(*pair), pairs, pool))
             pitch_model = _fit_pitch(
                 method,
                 [u.contour() for u in sources] or None,

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastvc.arrays import Float32, Float64, Int64, UInt8, aligned_zeros
-from fastvc.errors import InputError, check_choice, check_number, check_whole
+from fastvc.batch.mapping import ordered_map
+from fastvc.errors import InputError, check_choice, check_number, check_whole, import_extra
 from fastvc.kernels.gmm import schedule_skips, softmax_rows
 from fastvc.stats.checks import as_matrix
 from fastvc.stats.gaussians import KINDS, Gaussians, Statistics
@@ -23,6 +24,7 @@ _TASKS_IN_FLIGHT = 16
 _KEPT_BYTES = 1 << 27  # the most that is held for each of: scaled rows, skip counters
 _START_ROWS_PER_COMPONENT = 64
 _MAX_SKIPS = 6
+_PROGRESS = "converged_", "n_iter_", "lower_bound_"
 
 
 class ConvergenceWarning(UserWarning):
@@ -116,6 +118,40 @@ class GaussianMixture:
             setattr(self, check_choice("a parameter's name", name, self.get_params()), value)
         return self
 
+    @classmethod
+    def from_sklearn(cls, mixture: Any) -> Self:
+        """Copy scikit-learn's fitted mixture. Tied covariances become full, and spherical diag."""
+        if not hasattr(mixture, "covariances_") or hasattr(mixture, "weight_concentration_"):
+            raise InputError(
+                f"expected a fitted sklearn.mixture.GaussianMixture; got {type(mixture).__name__}"
+            )
+        ours = cls(**{name: getattr(mixture, name) for name in cls().get_params()})
+        ours.weights_, ours.means_, covariances = (
+            np.array(array, np.float64, order="C")
+            for array in (mixture.weights_, mixture.means_, mixture.covariances_)
+        )
+        ours.n_components, dims = ours.means_.shape
+        if mixture.covariance_type == "tied":
+            ours.covariance_type, covariances = "full", np.stack([covariances] * ours.n_components)
+        elif mixture.covariance_type == "spherical":
+            ours.covariance_type, covariances = "diag", np.outer(covariances, np.ones(dims))
+        ours.covariances_ = covariances
+        vars(ours).update(_progress_of(mixture))
+        return ours
+
+    def to_sklearn(self) -> Any:
+        """A fitted `sklearn.mixture.GaussianMixture` with a copy of these parameters."""
+        self._check_fitted()
+        theirs = import_extra("sklearn.mixture", "dev").GaussianMixture(**self.get_params())
+        if isinstance(self.random_state, np.random.Generator):  # which scikit-learn does not take
+            theirs.random_state = np.random.RandomState(self.random_state.bit_generator)
+        for name in "weights_", "means_", "covariances_", "precisions_cholesky_":
+            setattr(theirs, name, getattr(self, name).copy())
+        factors = theirs.precisions_cholesky_
+        theirs.precisions_ = factors @ factors.mT if self.covariance_type == "full" else factors**2
+        vars(theirs).update(_progress_of(self), n_features_in_=self.n_features_in_)
+        return theirs
+
     def fit_predict(self, x: ArrayLike, y: None = None) -> Int64:
         return self.fit(x).predict(x)
 
@@ -187,12 +223,10 @@ class GaussianMixture:
 
         statistics, total = gaussians.empty_statistics(), 0.0
         starts = range(0, len(rows.x), _TASK_ROWS)
-        for wave in range(0, len(starts), _TASKS_IN_FLIGHT):
-            tasks = starts[wave : wave + _TASKS_IN_FLIGHT]
-            for parts, part_total in (executor.map if executor else map)(run, tasks):
-                total += part_total
-                for whole, part in zip(statistics, parts, strict=True):
-                    whole += part
+        for parts, part_total in ordered_map(run, starts, executor, _TASKS_IN_FLIGHT):
+            total += part_total
+            for whole, part in zip(statistics, parts, strict=True):
+                whole += part
         return statistics, float(total)
 
     @property
@@ -209,9 +243,12 @@ class GaussianMixture:
         means = (self.means_ - rows.centre) / rows.scale
         return KINDS[self.covariance_type](self.weights_, means, self.covariances_ / rows.scale**2)
 
-    def _posteriors(self, x: ArrayLike) -> Iterator[tuple[Float32, Float64]]:
+    def _check_fitted(self) -> None:
         if not hasattr(self, "means_"):
             raise InputError("this GaussianMixture is not fitted; call fit first")
+
+    def _posteriors(self, x: ArrayLike) -> Iterator[tuple[Float32, Float64]]:
+        self._check_fitted()
         x = as_matrix("x", x, columns=self.n_features_in_)
         rows = _Rows(x, self.weights_ @ self.means_, math.sqrt(self.covariances_.max()))
         for _, shares, log_totals in _expectations(self._scaled(rows), rows, 0, len(x)):
@@ -232,6 +269,11 @@ class GaussianMixture:
     def predict(self, x: ArrayLike) -> Int64:
         """The likeliest component of each row."""
         return np.concatenate([shares.argmax(axis=1) for shares, _ in self._posteriors(x)])
+
+
+def _progress_of(mixture: Any) -> dict[str, Any]:
+    """How far EM came. A mixture whose parameters were set by hand has none of this."""
+    return {name: getattr(mixture, name) for name in _PROGRESS if hasattr(mixture, name)}
 
 
 def _maximise(gaussians: Gaussians, statistics: Statistics, floors: Float64) -> Gaussians:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Float64, Floats, Int64, aligned_zeros, as_float64, pad_columns
+from fastvc.batch.mapping import ordered_map
 from fastvc.kernels.linear import TILE_ROWS
 from fastvc.kernels.neighbors import search
 from fastvc.stats.checks import as_matrix
@@ -108,7 +109,7 @@ def find_neighbors(
             )  # fmt: skip
         labels[chosen], distances[chosen] = found
 
-    list((executor.map if executor else map)(run, range(0, len(queries), _QUERIES_PER_TASK)))
+    list(ordered_map(run, range(0, len(queries), _QUERIES_PER_TASK), executor))
     return labels, distances
 
 

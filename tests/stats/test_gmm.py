@@ -149,3 +149,35 @@ def test_regression_agrees_with_the_formula():
     found = ConditionalGaussians(gmm.weights_, gmm.means_, gmm.covariances_).predict(x)[0]
     np.testing.assert_allclose(found, expected, atol=0.1)  # components under 1% are left out
     assert np.median(np.abs(found - expected)) < 1e-3
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("kind", ["full", "diag", "tied", "spherical"])
+def test_a_mixture_comes_from_scikit_learn(kind, dtype):
+    x = blobs(500, 4).astype(dtype)
+    theirs = sklearn.mixture.GaussianMixture(3, covariance_type=kind, random_state=0).fit(x)
+    ours = GaussianMixture.from_sklearn(theirs)
+    np.testing.assert_allclose(ours.score_samples(x), theirs.score_samples(x), atol=1e-3)
+    np.testing.assert_allclose(ours.predict_proba(x), theirs.predict_proba(x), atol=1e-4)
+    assert ours.set_params(warm_start=True).fit(x).score(x) > theirs.score(x) - 1e-4
+
+
+@kinds
+def test_a_mixture_goes_to_scikit_learn(kind):
+    x, rng = blobs(500, 4), np.random.default_rng(0)
+    ours = GaussianMixture(3, covariance_type=kind, random_state=rng, warm_start=True).fit(x)
+    theirs = ours.to_sklearn()
+    np.testing.assert_allclose(theirs.score_samples(x), ours.score_samples(x), atol=1e-3)
+    precisions = np.linalg.inv(ours.covariances_) if kind == "full" else 1 / ours.covariances_
+    np.testing.assert_allclose(theirs.precisions_, precisions, atol=1e-9)
+    np.testing.assert_allclose(theirs.sample(5000)[0].mean(axis=0), x.mean(axis=0), atol=0.2)
+    assert theirs.fit(x).n_iter_ <= 2
+
+
+def test_only_fitted_mixtures_move():
+    with pytest.raises(InputError, match="not fitted"):
+        GaussianMixture().to_sklearn()
+    bayesian = sklearn.mixture.BayesianGaussianMixture().fit(blobs(50, 2))
+    for other in sklearn.mixture.GaussianMixture(), bayesian, None:
+        with pytest.raises(InputError, match="expected a fitted"):
+            GaussianMixture.from_sklearn(other)
