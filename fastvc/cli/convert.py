@@ -13,6 +13,10 @@ import fastvc
 from fastvc.cli.messages import announce_compiling, tell
 from fastvc.cli.options import PitchStrength, Scheduler, Semitones, TimbreStrength, Workers, cluster
 
+Inputs = Annotated[
+    list[str], Argument(metavar="INPUT", help="Folders, audio files, lists or wav.scp files.")
+]
+OUTPUT = Option("--output", "-o", metavar="PATH", help="A folder, or a file for one input.")
 _LOG_INTERVAL_S = 30
 
 
@@ -41,13 +45,12 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
 
 def convert(
     model: Annotated[str, Argument(help="A file from `fastvc train`.")],
-    inputs: Annotated[
-        list[str],
-        Argument(metavar="INPUT", help="Folders, audio files, lists or wav.scp files."),
-    ],
-    output: Annotated[
-        str, Option("--output", "-o", metavar="PATH", help="A folder, or a file for one input.")
-    ],
+    inputs: Inputs,
+    output: Annotated[str, OUTPUT],
+    f0: Annotated[
+        str | None,
+        Option(metavar="PATH", help="Impose this F0 file, or a folder's files by their names."),
+    ] = None,
     semitones: Semitones = 0.0,
     pitch_strength: PitchStrength = 1.0,
     timbre_strength: TimbreStrength = 1.0,
@@ -93,6 +96,7 @@ def convert(
             subtype=subtype,
             overwrite=overwrite,
             progress=report,
+            f0=f0,
             semitones=semitones,
             pitch_strength=pitch_strength,
             timbre_strength=timbre_strength,

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32
-from fastvc.audio import check_layout, check_rate
+from fastvc.audio import as_f0, check_layout, check_rate, count_frames
 from fastvc.batch.mapping import count_workers, ordered_map, thread_pool
 from fastvc.conversion.controls import Controls
+from fastvc.conversion.imposing import check_length, with_contour
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.conversion.pitch.model import PitchModel
 from fastvc.conversion.rendering import Renderer
@@ -54,6 +55,7 @@ class Converter:
         audio: ArrayLike,
         rate: int,
         *,
+        f0_hz: ArrayLike | None = None,
         semitones: float = 0.0,
         pitch_strength: float = 1.0,
         timbre_strength: float = 1.0,
@@ -65,14 +67,18 @@ class Converter:
         The strengths run from 0, which leaves that side of the voice as it is, to 1. `semitones`
         is added on top. `resynthesis="world"` uses the WORLD vocoder. Audio of over 33 seconds is
         spread over `workers` threads (None: every core); the samples do not depend on that.
+
+        `f0_hz`, in Hz every 5 ms, takes the place of the model's pitch. The audio decides what is
+        voiced: where the contour is 0 or NaN, it is interpolated.
         """
         array, rate = check_layout(audio), check_rate(rate)
         render = self.renderer(Controls(semitones, pitch_strength, timbre_strength, resynthesis))
         workers = count_workers(workers)
+        if f0_hz is not None:
+            check_length(f0_hz := as_f0(f0_hz), count_frames(len(array), rate))
+        pieces = with_contour(split_array(array, rate), f0_hz)
         with thread_pool(workers if len(array) > (SEGMENT_S + CONTEXT_S) * rate else 1) as pool:
-            return assemble(
-                ordered_map(render, split_array(array, rate), pool, workers + 1), len(array)
-            )
+            return assemble(ordered_map(render, pieces, pool, workers + 1), len(array))
 
     def convert_many(
         self,

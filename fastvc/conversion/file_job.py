@@ -8,15 +8,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fastvc.arrays import Float32
 from fastvc.batch.journal import scratch_path
 from fastvc.conversion.file_plan import Task
+from fastvc.conversion.imposing import Piece, with_contour
 from fastvc.conversion.rendering import Renderer
 from fastvc.dsp.segments import Segment, join, split
 from fastvc.errors import InputError
-from fastvc.io.reading import open_audio
+from fastvc.io.f0_files import read_f0
 from fastvc.io.writing import choose_encoding, resample_blocks, write_blocks
 
-SegmentMap = Callable[[Iterable[Segment]], Iterator[Segment]]
+SegmentMap = Callable[[Iterable[Piece]], Iterator[Segment]]
 NO_ROOM = frozenset({errno.ENOSPC, errno.EDQUOT})  # every later file would fail too
 
 
@@ -28,6 +30,16 @@ class Outcome(NamedTuple):
     error: str | None = None
 
 
+def _imposed_f0(task: Task, duration_s: float) -> Float32 | None:
+    if task.f0_files is None:
+        return None
+    if not task.f0_files:
+        raise InputError("the F0 folder has no file of this name")
+    if len(task.f0_files) > 1:
+        raise InputError(f"{' and '.join(task.f0_files)} both have its name; keep one")
+    return read_f0(task.f0_files[0], duration_s=duration_s)
+
+
 @dataclass(eq=False)
 class FileJob:
     renderer: Renderer
@@ -36,10 +48,10 @@ class FileJob:
     subtype: str | None
     is_cancelled: bool = False  # threads see this between segments
 
-    def render(self, segment: Segment) -> Segment:
+    def render(self, piece: Piece) -> Segment:
         if self.is_cancelled:
             raise InputError("cancelled")
-        return self.renderer(segment)
+        return self.renderer(piece)
 
     def run(
         self, task: Task, longest_s: float = math.inf, spread: SegmentMap | None = None
@@ -47,14 +59,15 @@ class FileJob:
         """Convert a file into a scratch file. `spread` may render its segments elsewhere."""
         scratch = scratch_path(self.folder, task.name)
         try:
-            with open_audio(task.input) as reader:
+            with task.input.open() as reader:
                 if reader.duration_s > longest_s:
                     return Outcome(duration_s=reader.duration_s)
                 encoding = choose_encoding(
                     os.path.splitext(task.name)[1], self.subtype, reader.subtype
                 )
-                segments = split(reader.read, reader.rate)
-                blocks = join(spread(segments) if spread else map(self.render, segments))
+                f0_hz = _imposed_f0(task, reader.duration_s)
+                pieces = with_contour(split(reader.read, reader.rate), f0_hz)
+                blocks = join(spread(pieces) if spread else map(self.render, pieces))
                 rate = self.rate or reader.rate
                 if rate != reader.rate:
                     blocks = resample_blocks(blocks, reader.rate, rate)

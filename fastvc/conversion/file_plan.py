@@ -1,13 +1,17 @@
 """Deciding where each input's output goes, before anything is written."""
 
 import os
-from collections.abc import Iterable
-from typing import NamedTuple
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Self
 
 from fastvc.errors import InputError
 from fastvc.io.atomic import PathLike
-from fastvc.io.listing import find_audio
+from fastvc.io.f0_files import F0_SUFFIXES
+from fastvc.io.listing import walk
 from fastvc.io.reading import AUDIO_SUFFIXES, CONTAINER_SUFFIXES
+from fastvc.io.recordings import Recording, name_recordings
 from fastvc.io.writing import choose_encoding
 
 # Encoding these again would lose quality a second time, so by default they become WAV.
@@ -15,22 +19,54 @@ _LOSSY_SUFFIXES = CONTAINER_SUFFIXES | {".mp3", ".ogg", ".oga", ".opus"}
 
 
 class Task(NamedTuple):
-    input: str
+    input: Recording
     name: str  # the output's path below the output folder
+    f0_files: tuple[str, ...] | None = None  # those of its name, if contours are imposed
+
+    def absolute(self) -> Self:
+        """For other processes, which have other working directories."""
+        f0_files = self.f0_files and tuple(map(os.path.abspath, self.f0_files))
+        return self._replace(input=self.input.absolute(), f0_files=f0_files)
 
 
 def status_of(path: str) -> os.stat_result | None:
     try:
         return os.stat(path)
-    except OSError:
+    except (OSError, ValueError):
         return None
 
 
-def _output_suffix(path: str, format_: str | None) -> str:
-    if format_ is not None:
-        return "." + format_.lower().lstrip(".")
-    suffix = os.path.splitext(path)[1]
-    return suffix if suffix.lower() in AUDIO_SUFFIXES - _LOSSY_SUFFIXES else ".wav"
+def plan_outputs(
+    named: list[tuple[Recording, str]],
+    output: PathLike,
+    format_: str | None,
+    suffixes: frozenset[str],
+    suffix_for: Callable[[str], str],
+) -> tuple[str, list[Task]]:
+    """Return the output folder and the tasks. An `output` with one of `suffixes` names one file.
+
+    In a folder, `suffix_for` gives an output's suffix from its input's path.
+    """
+    folder = os.path.expanduser(output)
+    suffix = os.path.splitext(folder)[1].lower()
+    if suffix in suffixes and not os.path.isdir(folder):
+        if len(named) != 1:
+            raise InputError(
+                f"{folder}: there are {len(named)} inputs, so the output must be a folder"
+            )
+        if format_ is not None and format_.lower().lstrip(".") != suffix[1:]:
+            raise InputError(f"{folder}: the name does not agree with the format {format_!r}")
+        folder, name = os.path.split(folder)
+        tasks = [Task(named[0][0], name)]
+    elif os.path.exists(folder) and not os.path.isdir(folder):
+        raise InputError(f"{folder}: the output must be a folder, or have the suffix of a format")
+    else:
+        tasks = [
+            Task(recording, os.path.normpath(name + suffix_for(recording.path)))
+            for recording, name in named
+        ]
+    _refuse_clashes(folder, tasks)
+    return folder or os.curdir, tasks
 
 
 def plan_files(
@@ -38,45 +74,62 @@ def plan_files(
     output: PathLike,
     format_: str | None,
     subtype: str | None,
+    f0: PathLike | None,
 ) -> tuple[str, list[Task]]:
-    """Return the output folder and the tasks. An `output` with an audio suffix names one file."""
-    folder = os.path.expanduser(output)
-    entries = find_audio(inputs, skip=folder)
-    suffix = os.path.splitext(folder)[1]
-    if suffix.lower() in AUDIO_SUFFIXES and not os.path.isdir(folder):
-        if len(entries) != 1:
-            raise InputError(
-                f"{folder}: there are {len(entries)} inputs, so the output must be a folder"
-            )
-        if format_ is not None and _output_suffix(folder, format_) != suffix.lower():
-            raise InputError(f"{folder}: the name does not agree with the format {format_!r}")
-        folder, name = os.path.split(folder)
-        tasks = [Task(entries[0].path, name)]
-    elif os.path.exists(folder) and not os.path.isdir(folder):
-        raise InputError(f"{folder}: the output must be a folder or an audio file")
-    else:
-        tasks = [
-            Task(path, os.path.normpath(name + _output_suffix(path, format_)))
-            for path, name in entries
-        ]
+    """The output folder and the tasks of a conversion."""
+
+    def suffix_for(path: str) -> str:
+        if format_ is not None:
+            return "." + format_.lower().lstrip(".")
+        suffix = os.path.splitext(path)[1]
+        return suffix if suffix.lower() in AUDIO_SUFFIXES - _LOSSY_SUFFIXES else ".wav"
+
+    named = name_recordings(inputs, skip=os.path.expanduser(output))
+    folder, tasks = plan_outputs(named, output, format_, AUDIO_SUFFIXES, suffix_for)
     for suffix in {os.path.splitext(task.name)[1] for task in tasks}:
         choose_encoding(suffix, subtype)
-    _refuse_clashes(folder, tasks)
-    return folder or os.curdir, tasks
+    if f0 is not None:
+        found = _find_contours(f0, [name for _, name in named])
+        tasks = [task._replace(f0_files=files) for task, files in zip(tasks, found, strict=True)]
+    return folder, tasks
+
+
+def _find_contours(f0: PathLike, names: list[str]) -> list[tuple[str, ...]]:
+    """For each input's name, the F0 files that have it."""
+    if not isinstance(f0, str | os.PathLike):
+        raise InputError(f"f0 must be an F0 file or a folder of them; got {type(f0).__name__}")
+    if not os.path.exists(path := os.path.expanduser(f0)):
+        raise InputError(f"{path}: no such file or folder")
+    if not os.path.isdir(path):
+        if len(names) != 1:
+            raise InputError(f"{path}: there are {len(names)} inputs, so F0 must be a folder")
+        return [(path,)]
+
+    def key(name: str) -> str:  # macOS stores accents apart from their letters
+        return unicodedata.normalize("NFC", os.path.normpath(name))
+
+    files = defaultdict(list)
+    for file, name in walk(path, F0_SUFFIXES):
+        files[key(name)].append(file)
+    found = [tuple(files[key(name)]) for name in names]
+    if not any(found):
+        raise InputError(f"{path}: no F0 file there has an input's name, such as {names[0]}.csv")
+    return found
 
 
 def _refuse_clashes(folder: str, tasks: list[Task]) -> None:
     sources: dict[str, str] = {}
     existing: dict[tuple[int, int], str] = {}
-    for path, name in tasks:
+    for recording, name, _ in tasks:
         if name in sources:
             raise InputError(
-                f"{sources[name]} and {path} would both become {os.path.join(folder, name)}"
+                f"{sources[name]} and {recording.label} would both become "
+                f"{os.path.join(folder, name)}"
             )
-        sources[name] = path
+        sources[name] = recording.label
         if status := status_of(os.path.join(folder, name)):
             existing[status.st_dev, status.st_ino] = name
-    for path, _ in tasks if existing else ():
+    for path in (task.input.path for task in tasks) if existing else ():
         if (status := status_of(path)) and (status.st_dev, status.st_ino) in existing:
             raise InputError(
                 f"{path} is an input and would also be an output; choose another output folder"

@@ -42,6 +42,12 @@ def _model_digest(converter: Converter) -> str:
     return hasher.hexdigest()
 
 
+def _version_of(path: str) -> tuple[int, ...] | None:
+    # The change time moves even when a program restores the modification time.
+    status = status_of(path)
+    return status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
 def _outcomes(
     workforce: Workforce[FileJob], job: FileJob, tasks: dict[int, Task]
 ) -> Iterator[tuple[int, Outcome]]:
@@ -91,7 +97,7 @@ class _Batch:
         self, index: int, status: Status, duration_s: float = 0.0, error: str | None = None
     ) -> None:
         self.results[index] = FileResult(
-            self.tasks[index].input, self.output(index), status, duration_s, error
+            self.tasks[index].input.path, self.output(index), status, duration_s, error
         )
         if self.progress:
             self.progress(self.results[index], len(self.tasks))
@@ -104,11 +110,11 @@ class _Batch:
 
     def sort_out(self, settings: str) -> None:
         for index, task in enumerate(self.tasks):
-            # The change time moves even when a program restores the modification time.
-            status = status_of(task.input)
             job = digest(
                 settings,
-                status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns),
+                _version_of(task.input.path),
+                task.input.span and task.input.span[1:],
+                task.f0_files and list(map(_version_of, task.f0_files)),
             )
             earlier = self.earlier_job(index)
             if earlier == job:
@@ -146,16 +152,19 @@ def convert_files(
     subtype: str | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
+    f0: PathLike | None = None,
     semitones: float = 0.0,
     pitch_strength: float = 1.0,
     timbre_strength: float = 1.0,
     resynthesis: str = "psola",
 ) -> list[FileResult]:
-    """Convert folders, files, list files or a Kaldi `wav.scp` into the folder `output`.
+    """Convert folders, files, list files or the utterances of Kaldi data into the folder `output`.
 
     The input tree is mirrored. Files keep their rate, bit depth and format (lossy ones become
     WAV) unless `rate`, `subtype` or `format` says otherwise. Work runs on `workers` threads, by
     default one for each core, or on an `executor` or Dask client whose workers see the same files.
+    `f0` imposes contours, as `Converter.convert` does: it is an F0 file for one input, or a folder
+    of F0 files that have the inputs' names.
 
     Returns a result for each input, in order; a bad file fails alone. Calling again skips what is
     finished. Files that fastvc did not write are replaced only with `overwrite`. `progress` is
@@ -164,7 +173,7 @@ def convert_files(
     controls = Controls(semitones, pitch_strength, timbre_strength, resynthesis)
     count_workers(workers)
     rate = None if rate is None else check_rate(rate)
-    path, tasks = plan_files(inputs, output, format, subtype)
+    path, tasks = plan_files(inputs, output, format, subtype, f0)
     job = FileJob(converter.renderer(controls), os.path.abspath(path), rate, subtype)
     with OutputFolder(path) as folder:
         batch = _Batch(folder, tasks, overwrite, progress)
@@ -172,11 +181,8 @@ def convert_files(
         try:
             with hire(job, workers, executor) as workforce:
                 left = {index: tasks[index] for index in batch.jobs}
-                if not workforce.is_local:  # other processes have other working directories
-                    left = {
-                        index: Task(os.path.abspath(task.input), task.name)
-                        for index, task in left.items()
-                    }
+                if not workforce.is_local:
+                    left = {index: task.absolute() for index, task in left.items()}
                 try:
                     for index, outcome in _outcomes(workforce, job, left):
                         batch.finish(index, outcome)

@@ -6,6 +6,7 @@ import numpy as np
 
 from fastvc.arrays import Float32
 from fastvc.conversion.controls import Controls
+from fastvc.conversion.imposing import Piece
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.conversion.pitch.model import PitchModel
 from fastvc.conversion.timbre.model import TimbreModel
@@ -33,9 +34,13 @@ class Renderer:
     timbre: TimbreModel | None
     controls: Controls
 
-    def target_pitch(self, contour: Contour) -> tuple[Float32, Float32 | None]:
+    def target_pitch(
+        self, contour: Contour, imposed_hz: Float32 | None = None
+    ) -> tuple[Float32, Float32 | None]:
         """F0 in Hz under the controls and, for any source, the speaker's own mean log F0."""
         log_f0, own_means = self.pitch.convert(contour)
+        if imposed_hz is not None:
+            log_f0 = Contour(imposed_hz).log_f0
         log_ratios = (
             self.controls.pitch_strength * (log_f0 - contour.log_f0) + self.controls.log_ratio
         )
@@ -43,14 +48,14 @@ class Renderer:
             contour.f0_hz * np.exp(np.minimum(np.maximum(log_ratios, -4), 4))
         ), own_means
 
-    def __call__(self, segment: Segment) -> Segment:
-        controls = self.controls
+    def __call__(self, piece: Piece) -> Segment:
+        (segment, imposed_hz), controls = piece, self.controls
         timbre = self.timbre if controls.timbre_strength else None
         if timbre is None and not controls.pitch_strength and not controls.semitones:
             return segment._replace(audio=limit_peaks(segment.audio.copy(), segment.rate))
         signal = Signal(segment.audio, segment.rate)
         contour = Contour(*self.settings.track(signal))
-        target_hz, own_means = self.target_pitch(contour)
+        target_hz, own_means = self.target_pitch(contour, imposed_hz)
         padded = repitch(signal, contour.f0_hz, target_hz, controls.resynthesis, segment.is_first)
         if timbre is not None and contour.voiced.any():
             n_points = occupied_points(signal, contour.f0_hz)

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fastvc.errors import InputError
+from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
-from fastvc.io.listing import find_audio
+from fastvc.io.listing import check_id, find_audio
 from fastvc.io.text_files import text_lines
 
 
@@ -47,6 +47,8 @@ def read_segments(given: PathLike) -> Iterator[tuple[str, Span]]:
             raise InputError(f"{place}: wav.scp has no recording {recording!r}")
         if not 0 <= start_s < end_s:
             raise InputError(f"{place}: a segment cannot run from {start} to {end} s")
+        with naming(place):
+            check_id(utterance)
         yield utterance, Span(paths[recording], start_s, end_s)
 
 

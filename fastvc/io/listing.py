@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
@@ -22,7 +22,11 @@ def is_audio(name: str) -> bool:
     return os.path.splitext(name)[1].lower() in AUDIO_SUFFIXES
 
 
-def _walk(folder: str, prefix: str, visited: set[str]) -> Iterator[Entry]:
+def walk(
+    folder: str, suffixes: frozenset[str], prefix: str = "", visited: set[str] | None = None
+) -> Iterator[Entry]:
+    """The files with these suffixes, in order, but for hidden ones and `visited` folders."""
+    visited = set() if visited is None else visited
     real = os.path.realpath(folder)
     if real in visited:
         return
@@ -31,9 +35,9 @@ def _walk(folder: str, prefix: str, visited: set[str]) -> Iterator[Entry]:
         children = sorted((item.name, item.is_dir()) for item in items if item.name[0] != ".")
     for name, is_folder in children:
         if is_folder:
-            yield from _walk(os.path.join(folder, name), prefix + name + os.sep, visited)
-        elif is_audio(name):
-            yield Entry(os.path.join(folder, name), prefix + os.path.splitext(name)[0])
+            yield from walk(os.path.join(folder, name), suffixes, prefix + name + os.sep, visited)
+        elif (parts := os.path.splitext(name))[1].lower() in suffixes:
+            yield Entry(os.path.join(folder, name), prefix + parts[0])
 
 
 def check_id(name: str) -> str:
@@ -70,6 +74,15 @@ def _name_files(paths: list[str]) -> Iterator[Entry]:
         yield Entry(path, os.path.splitext(os.path.abspath(path)[len(root) :].lstrip(os.sep))[0])
 
 
+def as_paths(inputs: PathLike | Iterable[PathLike]) -> list[PathLike]:
+    is_many = isinstance(inputs, Iterable) and not isinstance(inputs, str | os.PathLike)
+    paths: list[Any] = list(inputs) if is_many else [inputs]  # type: ignore[arg-type]
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"expected a path; got {type(path).__name__}")
+    return paths
+
+
 def find_audio(inputs: PathLike | Iterable[PathLike], skip: PathLike | None = None) -> list[Entry]:
     """List the audio of folders, list files, `.scp` files and single files.
 
@@ -77,9 +90,7 @@ def find_audio(inputs: PathLike | Iterable[PathLike], skip: PathLike | None = No
     """
     entries: list[Entry] = []
     files: list[str] = []
-    for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
-        if not isinstance(given, str | os.PathLike):
-            raise InputError(f"expected a path; got {type(given).__name__}")
+    for given in as_paths(inputs):
         path, count = os.path.expanduser(given), len(entries) + len(files)
         suffix = os.path.splitext(path)[1].lower()
         if os.path.isdir(path):
@@ -87,7 +98,7 @@ def find_audio(inputs: PathLike | Iterable[PathLike], skip: PathLike | None = No
                 entries.extend(_read_scp(scp))
             else:
                 skipped = {os.path.realpath(skip)} - {os.path.realpath(path)} if skip else set()
-                entries.extend(_walk(path, "", skipped))
+                entries.extend(walk(path, AUDIO_SUFFIXES, visited=skipped))
         elif not os.path.exists(path) and not is_audio(path):
             raise InputError(f"{path}: no such file or folder")
         elif suffix == ".scp":

@@ -31,7 +31,7 @@ class AudioReader(ABC):
     """A file, read from start to end as mono float32. Its errors do not name the file."""
 
     rate: int
-    duration_s: float  # as the header has it
+    duration_s: float  # of the file or the span, as the header has it; 0 if it does not say
     subtype: str  # how samples are stored, by soundfile's names
 
     @abstractmethod
@@ -58,6 +58,7 @@ class AudioReader(ABC):
         self._skip(start := round(start_s * self.rate))
         if end_s < math.inf:
             self._allowed = round(end_s * self.rate) - start
+        self.duration_s = max(min(self.duration_s, end_s) - start_s, 0)
 
     def read(self, count: int) -> Float32:
         """The next `count` samples, or all that remain."""
@@ -154,7 +155,7 @@ class _ContainerReader(AudioReader):
             raise InputError("the file has no audio track")
         self._stream = self._container.streams.audio[0]
         self.rate = self._stream.rate
-        self.duration_s = (self._container.duration or 0) / av.time_base
+        self.duration_s = self._whole_s = (self._container.duration or 0) / av.time_base
         self._blocks = self._decode()
 
     def _decode(self) -> Iterator[Float32]:
@@ -170,7 +171,7 @@ class _ContainerReader(AudioReader):
             raise InputError(f"{_DAMAGED} ({error})") from None
         # Raw AAC only estimates its length, and a video may outlast its sound.
         is_exact = self._container.format.name != "aac" and len(self._container.streams) == 1
-        if is_exact and total / self.rate < self.duration_s - 0.25:
+        if is_exact and total / self.rate < self._whole_s - 0.25:
             raise InputError(_CUT_OFF)
 
     def _next_block(self, wanted: int) -> Float32 | None:

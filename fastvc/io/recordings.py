@@ -1,13 +1,12 @@
 """A speaker's recordings, whether they are files or arrays."""
 
-import math
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
 from numpy.typing import ArrayLike
 
@@ -17,7 +16,7 @@ from fastvc.dsp.segments import Segment, split, split_array
 from fastvc.errors import InputError, naming
 from fastvc.io import kaldi
 from fastvc.io.atomic import PathLike
-from fastvc.io.listing import find_audio
+from fastvc.io.listing import as_paths, find_audio
 from fastvc.io.reading import AudioReader, open_audio
 
 _LIBRISPEECH_ID = re.compile(r"(\d+)-\d{3,}-\d{4}")
@@ -34,8 +33,17 @@ class Recording(NamedTuple):
     def path(self) -> str:
         return self.span.path if self.span else self.label
 
+    def absolute(self) -> Self:
+        """The same file, from any working directory."""
+        path = os.path.abspath(self.path)
+        return (
+            self._replace(span=self.span._replace(path=path))
+            if self.span
+            else self._replace(label=path)
+        )
+
     @contextmanager
-    def _open(self) -> Iterator[AudioReader]:
+    def open(self) -> Iterator[AudioReader]:
         with open_audio(self.path) as reader:
             if self.span:
                 reader.restrict(self.span.start_s, self.span.end_s)
@@ -46,16 +54,13 @@ class Recording(NamedTuple):
         with naming(self.label):
             if self.array is not None:
                 return len(check_layout(self.array[0])) / check_rate(self.array[1])
-            with self._open() as reader:
-                start_s, end_s = (
-                    (self.span.start_s, self.span.end_s) if self.span else (0, math.inf)
-                )
-                return min(reader.duration_s, end_s) - start_s
+            with self.open() as reader:
+                return reader.duration_s
 
     def load(self) -> tuple[Float32, int]:
         with naming(self.label):
             if self.array is None:
-                with self._open() as reader:
+                with self.open() as reader:
                     return reader.read(1 << 62), reader.rate
             return as_audio(self.array[0]), check_rate(self.array[1])
 
@@ -63,7 +68,7 @@ class Recording(NamedTuple):
         """The audio in pieces of bounded length."""
         with naming(self.label):
             if self.array is None:
-                with self._open() as reader:
+                with self.open() as reader:
                     yield from split(reader.read, reader.rate)
             else:
                 yield from split_array(check_layout(self.array[0]), check_rate(self.array[1]))
@@ -72,14 +77,19 @@ class Recording(NamedTuple):
 Recordings = PathLike | Iterable[PathLike] | Iterable[tuple[ArrayLike, int]] | Iterable[Recording]
 
 
-def _list_files(paths: Sequence[PathLike]) -> list[Recording]:
-    parts = [
-        Recording(f"{span.path}, segment {name}", name, span=span)
-        for path in filter(kaldi.has_segments, paths)
-        for name, span in kaldi.read_segments(path)
-    ]
-    entries = find_audio(path for path in paths if not kaldi.has_segments(path))
-    return parts + [Recording(path, os.path.basename(name)) for path, name in entries]
+def name_recordings(
+    inputs: PathLike | Iterable[PathLike], skip: PathLike | None = None
+) -> list[tuple[Recording, str]]:
+    """What `find_audio` finds, with its names; but Kaldi's `segments` stand for their files."""
+    named, others = [], []
+    for path in as_paths(inputs):
+        if kaldi.has_segments(path):
+            for name, span in kaldi.read_segments(path):
+                named.append((Recording(f"{span.path}, segment {name}", name, span=span), name))
+        else:
+            others.append(path)
+    entries = find_audio(others, skip)
+    return named + [(Recording(path, os.path.basename(name)), name) for path, name in entries]
 
 
 def list_recordings(recordings: Recordings, role: str) -> list[Recording]:
@@ -92,7 +102,7 @@ def list_recordings(recordings: Recordings, role: str) -> list[Recording]:
         return cast(list[Recording], items)
     paths = [item for item in items if isinstance(item, str | os.PathLike)]
     if paths and len(paths) == len(items):
-        return _list_files(paths)
+        return [recording for recording, _ in name_recordings(paths)]
     pairs = [
         (item[0], item[1]) for item in items if isinstance(item, tuple | list) and len(item) == 2
     ]
@@ -116,7 +126,7 @@ def list_speakers(folder: PathLike) -> dict[str, list[Recording]]:
         raise InputError(f"{root}: no such folder")
     named = kaldi.read_speakers(root)
     speakers: dict[str, list[Recording]] = {}
-    for recording in _list_files([root]):
+    for recording, _ in name_recordings(root):
         if named and recording.stem not in named:
             raise InputError(f"{os.path.join(root, 'utt2spk')}: no speaker for {recording.stem!r}")
         *subfolders, _ = Path(os.path.relpath(recording.path, root)).parts
