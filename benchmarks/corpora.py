@@ -60,3 +60,8 @@ def sentences(part, count):
         return [piece + rng.normal(0, 3e-4, piece.size).astype(np.float32) for piece in repeated]
     paths = files("SF1" if part == "source" else "TM3", part)
     return [fastvc.read_audio(path)[0] for path in itertools.islice(itertools.cycle(paths), count)]
+
+
+def children():
+    """Each child's twenty recordings."""
+    return {path.name: sorted(path.iterdir()) for path in sorted(root().glob("children/wav/*"))}

@@ -1,9 +1,20 @@
 """Compiling every kernel ahead of time."""
 
+from collections.abc import Iterator
+from types import MappingProxyType
+
 import numpy as np
 
 from fastvc.conversion.training import train
+from fastvc.dsp.vocoder import FILTERS
+from fastvc.io.recordings import Recording
+from fastvc.io.transcripts import Utterance
 from fastvc.stats.histogram import HistogramEqualizer
+from fastvc.synthesis.aligner import Aligner
+from fastvc.synthesis.contexts import Contexts
+from fastvc.synthesis.takes import read_takes
+from fastvc.synthesis.text.language import Language, Syllable, Word
+from fastvc.synthesis.training import fit_voice
 from fastvc.verification.training import train_verifier
 
 _RATE = 16_000
@@ -15,6 +26,25 @@ def _buzz(f0_hz: float, seed: int) -> tuple[np.ndarray, int]:
     phases = np.cumsum(f0_hz * (1 + 0.1 * np.sin(3 * times))) / _RATE
     noise = np.random.default_rng(seed).normal(0, 0.003, times.size)
     return (0.2 + 0.15 * np.sin(20 * times)) * (phases % 1 - 0.5) + noise, _RATE
+
+
+class _Humming(Language):
+    """Stands in for a language, which would need the `tts` extra."""
+
+    phones, vowels, word_classes = ("m", "a"), frozenset("a"), ("content",)
+    phone_classes = MappingProxyType({"voiced": frozenset("ma")})
+
+    def sentences(self, text: str) -> Iterator[list[Word]]:
+        yield [Word(text, (Syllable(self.phones, 1),), "content", "")] * 38
+
+
+def _hum(audio: np.ndarray, rate: int) -> None:
+    contexts, utterance = Contexts(_Humming()), Utterance(Recording("", "", (audio, rate)), "", "")
+    takes = read_takes([utterance], contexts.language, None, 60)[0]
+    aligner = Aligner.train(contexts, takes, None)
+    voice = fit_voice(contexts, aligner, list(aligner.align(contexts, takes, None)), "paper", None)
+    for name in FILTERS:
+        voice.say("", filter=name)
 
 
 def warmup() -> None:
@@ -29,4 +59,5 @@ def warmup() -> None:
         converter.convert(*low)
         converter.stream(_RATE)
     train_verifier([low, high, low], n_mixtures=4)
+    _hum(*low)
     HistogramEqualizer().fit([0, 1], [0, 1]).transform([0.5])

@@ -46,13 +46,14 @@ def _naming_what_is_left_out() -> Iterator[None]:
 def train(
     corpora: Annotated[list[str], Argument(help="Folders of transcribed recordings.")],
     output: ModelOutput,
+    preset: Annotated[str, Option(metavar="NAME", help="forest or paper.")] = "forest",
     lexicon: Lexicon = None,
     workers: Workers = None,
 ) -> None:
     """Learn one speaker's voice, or the average voice of several."""
     check_model_output(output, "voice")
     with _naming_what_is_left_out():
-        fastvc.train_voice(corpora, lexicon=lexicon, workers=workers).save(output)
+        fastvc.train_voice(corpora, preset=preset, lexicon=lexicon, workers=workers).save(output)
     tell(f"Wrote {output}.")
 
 

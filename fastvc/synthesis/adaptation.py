@@ -19,7 +19,7 @@ from fastvc.synthesis.takes import N_CEPSTRA, STREAMS, Take
 METHODS = "csmaplr+map", "csmaplr", "mllr+map", "mllr", "map"
 _MAX_ROWS = 20_000
 _MAX_DEPTH = 4
-PACE = 0.8, 1.2
+_PACES = 0.8, 1.2  # the least and the most of the new durations over the old
 _WARPS = np.linspace(-0.2, 0.2, 21)
 
 
@@ -33,10 +33,10 @@ class Priors(NamedTuple):
 
 
 PRIORS = {
-    "spectrum": Priors(1000, 3000, 30, 500),
+    "spectrum": Priors(3000, 10_000, 50, 500),
     "pitch": Priors(300, 1000, 200, 1000),
     "aperiodicity": Priors(300, 1000, 50, 500),
-    "duration": Priors(300, 1000, 20, 200),
+    "duration": Priors(2000, 6000, 100, 200),
 }
 
 
@@ -199,7 +199,7 @@ def _fluent(stream: Stream, takes: Sequence[Take]) -> list[Take]:
     """A child who reads aloud halts and drawls. The voice takes only so much of that pace."""
     data = _Data.of(stream, "duration", takes)
     ours, theirs = data.mean(data.means), data.mean(data.x)
-    scales = (np.clip(theirs.sum() / ours.sum(), *PACE) * ours / theirs).astype(np.float32)
+    scales = (np.clip(theirs.sum() / ours.sum(), *_PACES) * ours / theirs).astype(np.float32)
     copies = [take.copy() for take in takes]
     for take in copies:
         take.values["duration"] = take.values["duration"] * scales

@@ -1,12 +1,16 @@
 """From a user's recordings to aligned takes, without those that would spoil a voice."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from typing import Any
 
 import numpy as np
 
 from fastvc.errors import InputError, LeftOutWarning
+from fastvc.io import kaldi
+from fastvc.io.transcripts import Corpus, CorpusSource, read_corpus
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.takes import Take, by_speaker
@@ -15,6 +19,24 @@ from fastvc.synthesis.takes import Take, by_speaker
 _FITTING_MISFIT = 5.0
 _MOST_USUAL_MISFIT = 5.7  # of a speaker's median; above it, the transcripts are wrong throughout
 _MOST_RELATIVE_MISFIT = 1.25  # over that median
+
+
+def read_speaker(source: CorpusSource, speaker: str | None, role: str) -> Corpus:
+    """One speaker's recordings. Subfolders may be sessions, but `utt2spk` does name speakers."""
+    items: list[Any] = [source] if isinstance(source, str | os.PathLike) else list(source)
+    corpus = read_corpus(items, role)
+    names = sorted({one.speaker for one in corpus.utterances})
+    some = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
+    if speaker is not None:
+        if speaker not in names:
+            raise InputError(f"the {role} has no speaker {speaker!r}, only {some}")
+        return Corpus([one for one in corpus.utterances if one.speaker == speaker], corpus.left_out)
+    folders = (
+        item for item in items if isinstance(item, str | os.PathLike) and os.path.isdir(item)
+    )
+    if names[1:] and any(map(kaldi.read_speakers, folders)):
+        raise InputError(f"the {role} has several speakers ({some}); choose one")
+    return Corpus([one._replace(speaker=role) for one in corpus.utterances], corpus.left_out)
 
 
 def align_takes(

@@ -7,21 +7,16 @@ import numpy as np
 
 from fastvc.arrays import Float32, Float64, Floats, Int64, Mask, UInt8, evenly
 from fastvc.audio import FRAME_RATE
-from fastvc.dsp.envelope import SPACINGS_HZ, log_power_basis
 from fastvc.dsp.pitch import limit_f0
 from fastvc.stats.mlpg import solve_trajectory
 from fastvc.stats.moments import Gaussians
 from fastvc.synthesis.contexts import PHONE
 from fastvc.synthesis.model import Model
-from fastvc.synthesis.takes import N_CEPSTRA, N_STATES, Take
+from fastvc.synthesis.takes import N_STATES, Take, speech_frames
 
 _OPENING_S, _COMMA_S, _CLOSING_S = 0.1, 0.2, 0.3
-_BASIS = log_power_basis(N_CEPSTRA).astype(np.float32)
 _USUAL_FRAMES = 300  # a short sentence's own variance says little, so this many usual ones join it
-_MOST_GAIN = 2.5
-GV = 1.0
-KEEP_POWER = True
-F0_GV = 1.0
+_MOST_GAIN = 4.0
 
 
 class Parameters(NamedTuple):
@@ -63,51 +58,49 @@ def likeliest(model: Model, contexts: UInt8, durations: Int64) -> Parameters:
     return Parameters(limit_f0(f0_hz), cepstra, aperiodicity_db, is_spoken.repeat(durations))
 
 
-def _log_powers(cepstra: Floats) -> Floats:
-    return np.log(np.exp(np.minimum(cepstra @ _BASIS, 40)) @ SPACINGS_HZ.astype(np.float32) + 1e-30)
-
-
 class GlobalVariance(NamedTuple):
     """Of each cepstrum and, last, of log F0, over a sentence (Toda and Tokuda, 2007)."""
 
     natural: Float64
     generated: Float64
-    centre: Float64
+    centre: Float64  # the generated cepstra's mean, and the speaker's median log F0
 
     @classmethod
     def measure(cls, model: Model, takes: Sequence[Take]) -> Self:
-        rows = []
+        variances, means = [], []
         for take in evenly(takes, 50):
             made = likeliest(model, take.contexts, take.durations.ravel())
             is_voiced = take.voiced & (made.f0_hz > 0)
             pitch = take.values["pitch"][is_voiced, 0], np.log(made.f0_hz[is_voiced])
             spectra = take.values["spectrum"][made.is_spoken], made.cepstra[made.is_spoken]
-            if is_voiced.sum() > 1:
-                variances = (
-                    np.r_[a.var(axis=0), b.var()] for a, b in zip(spectra, pitch, strict=True)
-                )
-                rows.append([*variances, np.r_[spectra[1].mean(axis=0), pitch[1].mean()]])
-        natural, generated, _ = np.median(rows, axis=0) + 1e-9
-        return cls(natural, generated, np.mean(rows, axis=0)[2])
+            means.append(spectra[1].mean(axis=0))
+            variances.append(
+                [
+                    np.r_[cepstra.var(axis=0), log_f0.var() if log_f0.size else 0]
+                    for cepstra, log_f0 in zip(spectra, pitch, strict=True)
+                ]
+            )
+        natural, generated = np.median(variances, axis=0).astype(np.float64) + 1e-9
+        centre = np.r_[np.mean(means, axis=0), np.median(speech_frames(takes, "pitch"))]
+        return cls(natural, generated, centre.astype(np.float64))
 
-    def _stretch(self, x: Floats, dims: slice, strength: float) -> Floats:
-        """What to add to `x`, a sentence's spoken frames, to give it the natural variance."""
+    def _gains(self, x: Floats, dims: slice) -> tuple[Float32, float]:
+        """Also how far the sentence's own statistics count."""
         share = len(x) / (len(x) + _USUAL_FRAMES)
-        centre = share * x.mean(axis=0) + (1 - share) * self.centre[dims]
         variance = share * x.var(axis=0) + (1 - share) * self.generated[dims]
         gains = np.sqrt(self.natural[dims] / variance).clip(1 / _MOST_GAIN, _MOST_GAIN)
-        return (x - centre.astype(np.float32)) * (strength * (gains - 1)).astype(np.float32)
+        return gains.astype(np.float32), share
 
     def restore(self, parameters: Parameters) -> None:
-        """Averaging has flattened the trajectories. Stretch them again, in place."""
+        """Averaging has flattened the trajectories. Give them their variance again, in place."""
         f0_hz, cepstra, _, is_spoken = parameters
         if is_spoken.any():
-            spoken = cepstra[is_spoken]
-            before = _log_powers(spoken)
-            spoken[:, 1:] += self._stretch(spoken[:, 1:], slice(1, -1), GV)
-            if KEEP_POWER:
-                spoken[:, 0] += (before - _log_powers(spoken)) / 2
-            cepstra[is_spoken] = spoken
+            x = cepstra[is_spoken, 1:]
+            gains, share = self._gains(x, slice(1, -1))
+            centre = share * x.mean(axis=0) + (1 - share) * self.centre[1:-1].astype(np.float32)
+            cepstra[is_spoken, 1:] = x * gains + centre * (1 - gains)
         if (is_voiced := f0_hz > 0).any():
-            log_f0 = np.log(f0_hz[is_voiced, None])
-            f0_hz[is_voiced] *= np.exp(self._stretch(log_f0, slice(-1, None), F0_GV))[:, 0]
+            # A reader who halts starts many phrases high, so the model alone would speak too low.
+            x = np.log(f0_hz[is_voiced])
+            x = self.centre[-1] + (x - np.median(x)) * self._gains(x, slice(-1, None))[0]
+            f0_hz[is_voiced] = limit_f0(np.exp(x.clip(0, 9)))

@@ -13,14 +13,29 @@ from fastvc.stats.mlpg import append_deltas
 from fastvc.stats.moments import Gaussians, add_moments, empty_moments, estimate, select_dims
 from fastvc.stats.trees import Forest, grow_tree, mean_of_leaves, sum_by_leaf
 from fastvc.synthesis.aligner import DIMS, duration_costs
-from fastvc.synthesis.contexts import FEATURES, PHONE
 from fastvc.synthesis.takes import N_CEPSTRA, STREAMS, Take
 
+# Trees are grown on the dimensions that tell sounds apart; their leaves then hold them all.
 _SPLIT_DIMS = {"spectrum": np.r_[:24, N_CEPSTRA : N_CEPSTRA + 16], "aperiodicity": np.r_[:8]}
 _ALIGNED_DIMS = (N_CEPSTRA * np.arange(3)[:, None] + np.arange(DIMS)).ravel()
 _REACH_FRAMES = 30  # how far a boundary may move in one round
-PENALTIES = {"spectrum": 1.0, "pitch": 1.0, "aperiodicity": 1.0, "duration": 1.0}
-_ASKED_SHARE, _SEEN_SHARE = 0.6, 0.6  # of the questions and the phones, in each of several trees
+_ASKED_SHARE, _SEEN_SHARE = 0.85, 0.6  # of the questions and the phones, in each of several trees
+
+
+class Growth(NamedTuple):
+    n_trees: int  # for each state
+    penalty: float  # 1 is minimum description length; trees that are averaged may grow deeper
+
+
+PRESETS = {
+    "forest": {
+        "spectrum": Growth(4, 0.35),
+        "pitch": Growth(8, 1.0),
+        "aperiodicity": Growth(1, 1.0),
+        "duration": Growth(12, 0.25),
+    },
+    "paper": dict.fromkeys(STREAMS, Growth(1, 1.0)),
+}
 
 
 class Stream(NamedTuple):
@@ -58,29 +73,33 @@ def state_moments(takes: Sequence[Take], name: str, pool: Executor | None) -> Fl
     return moments
 
 
+def _grow(
+    moments: Float32, dims: int, contexts: UInt8, questions: Int64, growth: Growth, seed: int
+) -> Forest:
+    """Of several trees, each sees only some phones and asks only some questions."""
+    items = np.arange(len(moments))
+    if growth.n_trees > 1:
+        rng = np.random.default_rng(seed)
+        items = items[rng.random(items.size) < _SEEN_SHARE]
+        questions = questions[rng.random(len(questions)) < _ASKED_SHARE]
+    return grow_tree(moments, dims, contexts, questions, items, growth.penalty)
+
+
 def cluster(
-    takes: Sequence[Take], name: str, questions: Int64, n_trees: int, pool: Executor | None
+    takes: Sequence[Take], name: str, questions: Int64, growth: Growth, pool: Executor | None
 ) -> Stream:
-    """Grow a stream's trees. Of several, each sees only some phones and asks some questions."""
     states, windows, dims = STREAMS[name]
-    contexts = np.concatenate([take.contexts for take in takes])
-    moments, split_dims = (
+    contexts, moments = (
+        np.concatenate([t.contexts for t in takes]),
         state_moments(takes, name, pool),
-        _SPLIT_DIMS.get(name, np.arange(windows * dims)),
     )
-    forests = []
-    for state in range(states):
-        own = select_dims(moments[state::states], split_dims)
+    split_dims = _SPLIT_DIMS.get(name, np.arange(windows * dims))
+    by_state = [select_dims(moments[state::states], split_dims) for state in range(states)]
 
-        def grow(tree: int, own: Float32 = own, state: int = state) -> Forest:
-            rng, share = np.random.default_rng([state, tree]), 1.0 if n_trees == 1 else _ASKED_SHARE
-            is_used = rng.random(len(FEATURES)) < (1 + share) / 2
-            is_used[PHONE - 1 : PHONE + 2] = True
-            asked = questions[(rng.random(len(questions)) < share) & is_used[questions[:, 0]]]
-            items = np.flatnonzero(rng.random(len(own)) < (1.0 if n_trees == 1 else _SEEN_SHARE))
-            return grow_tree(own, split_dims.size, contexts, asked, items, PENALTIES[name])
+    def grow(n: int) -> Forest:
+        return _grow(by_state[n // growth.n_trees], split_dims.size, contexts, questions, growth, n)
 
-        forests += ordered_map(grow, range(n_trees), pool)
+    forests = list(ordered_map(grow, range(states * growth.n_trees), pool))
     forest = Forest.joined(forests)
     leaves = forest.leaves(contexts).reshape(len(moments), -1)
     table = estimate(sum_by_leaf(moments, leaves, forest.n_leaves), windows * dims)

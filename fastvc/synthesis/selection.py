@@ -18,13 +18,13 @@ from fastvc.dsp.pitch import PitchSettings
 from fastvc.errors import InputError
 from fastvc.io.atomic import PathLike
 from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
-from fastvc.io.transcripts import CorpusSource, read_corpus
+from fastvc.io.transcripts import CorpusSource
 from fastvc.metrics import f0_rmse_cents, mcd
 from fastvc.metrics.distances import ORDER
 from fastvc.stats.dtw import dtw
 from fastvc.synthesis.adaptation import METHODS
 from fastvc.synthesis.contexts import Contexts
-from fastvc.synthesis.corpus import align_takes, check_amount, report
+from fastvc.synthesis.corpus import align_takes, check_amount, read_speaker, report
 from fastvc.synthesis.takes import analyse, by_speaker, read_takes, speech_frames
 from fastvc.synthesis.text.language import Lexicon, language_named
 from fastvc.synthesis.training import aligned_corpora, fit_voice
@@ -102,7 +102,7 @@ def rank_speakers(
 
     Each gets a voice, which is adapted to the target. The less that changes, the closer it is.
     """
-    contexts, corpus = Contexts(language_named("en", lexicon)), read_corpus(target, "target")
+    contexts, corpus = Contexts(language_named("en", lexicon)), read_speaker(target, None, "target")
     with single_threaded_blas(), thread_pool(workers) as pool:
         wanted, unread = read_takes(corpus.utterances, contexts.language, pool, MAX_ADAPTATION_S)
         check_amount(wanted, MIN_ADAPTATION_S, [*corpus.left_out, *unread])
@@ -114,7 +114,7 @@ def rank_speakers(
         teams = [team for n in range(1, 2 + pairs) for team in itertools.combinations(speakers, n)]
         if len(teams) > MAX_VOICES:
             raise InputError(
-                f"that would be {len(teams)} voices, and the limit is {MAX_VOICES}; screen them first"
+                f"{len(teams)} voices are over the limit of {MAX_VOICES}; screen the speakers first"
             )
         sexes = {
             name: _sex(np.median(speech_frames(own, "pitch"))) for name, own in speakers.items()
@@ -122,7 +122,7 @@ def rank_speakers(
 
         def measure(team: tuple[str, ...]) -> Candidate:
             own = [take.copy() for name in team for take in speakers[name]]
-            voice = fit_voice(contexts, aligner, own, 1, None)
+            voice = fit_voice(contexts, aligner, own, "paper", None)
             distances = voice_distance(voice, voice.adapted_to(wanted, METHODS[0], None))
             return Candidate(team, "".join(sexes[name] for name in team), *distances)
 
@@ -156,10 +156,10 @@ def screen_speakers(
     It compares mean cepstra and median F0, over a minute of each speaker. `candidates` is a folder
     of speakers, or a list of one folder for each.
     """
-    if isinstance(candidates, str | os.PathLike):
-        speakers = list_speakers(candidates)
-    else:
-        speakers = {os.fspath(path): list_recordings(path, "candidate") for path in candidates}
+    speakers: dict[str, list[Recording]] = {}
+    for folder in [candidates] if isinstance(candidates, str | os.PathLike) else candidates:
+        for name, recordings in list_speakers(folder).items():
+            speakers[f"{name} in {folder}" if name in speakers else name] = recordings
     with single_threaded_blas(), thread_pool(workers) as pool:
         wanted = _profile(list_recordings(target, "target"), "the target")
 

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from fastvc.arrays import Float64
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
-from fastvc.errors import check_whole
+from fastvc.errors import check_choice
 from fastvc.io.transcripts import Corpus, CorpusSource, read_corpus
 from fastvc.stats import transforms
 from fastvc.synthesis.adaptation import speaker_transform
@@ -17,14 +18,13 @@ from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.corpus import align_takes, check_amount, report
 from fastvc.synthesis.generation import GlobalVariance
-from fastvc.synthesis.model import Model, cluster, realign
-from fastvc.synthesis.takes import STREAMS, Take, by_speaker, read_takes, speech_frames
+from fastvc.synthesis.model import PRESETS, Model, cluster, realign
+from fastvc.synthesis.takes import Take, by_speaker, read_takes, speech_frames
 from fastvc.synthesis.text.language import Lexicon, language_named
 from fastvc.synthesis.voice import Voice
 
 MIN_SPEECH_S = 20
 MAX_AUDIO_S = 3 * 3600
-N_TREES = 8
 _ROUNDS = 2
 _FRAME_STREAMS = "spectrum", "pitch", "aperiodicity"
 
@@ -45,7 +45,7 @@ def _standardise(speakers: Sequence[Sequence[Take]]) -> None:
 
 
 def fit_voice(
-    contexts: Contexts, aligner: Aligner, takes: Sequence[Take], n_trees: int, pool: Executor | None
+    contexts: Contexts, aligner: Aligner, takes: Sequence[Take], preset: str, pool: Executor | None
 ) -> Voice:
     """From aligned takes, which it changes.
 
@@ -54,8 +54,9 @@ def fit_voice(
     """
     speakers = list(by_speaker(takes).values())
 
-    def grow(count: int) -> Model:
-        return {name: cluster(takes, name, contexts.questions, count, pool) for name in STREAMS}
+    def grow(preset: str) -> Model:
+        growths = PRESETS[preset].items()
+        return {name: cluster(takes, name, contexts.questions, how, pool) for name, how in growths}
 
     def normalise(model: Model, own: Sequence[Take]) -> None:
         for name in _FRAME_STREAMS:
@@ -64,34 +65,23 @@ def fit_voice(
     if speakers[1:]:
         _standardise(speakers)
     for _ in range(_ROUNDS):
-        model = grow(1)
+        model = grow("paper")
         if speakers[1:]:
             list(ordered_map(partial(normalise, model), speakers, pool))
         list(ordered_map(partial(realign, model), takes, pool))
-    model = grow(n_trees)
+    model = grow(preset)
     return Voice(contexts, aligner, model, GlobalVariance.measure(model, takes))
 
 
 def _read_corpora(corpora: CorpusSource | Iterable[CorpusSource]) -> list[Corpus]:
-    """Tell a list of corpora from one corpus that is a list of files."""
-    items = [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora)
-
-    def is_corpus(item: object) -> bool:
-        return isinstance(item, list) or (
-            isinstance(item, str | os.PathLike) and os.path.isdir(item)
-        )
-
-    sources = (
-        items
-        if items
-        and (
-            (len(items) == 1
-            and isinstance(items[0], str | os.PathLike))
-            or all(map(is_corpus, items))
-        )
-        else [items]
-    )
-    return [read_corpus(source, "corpus") for source in sources]
+    """Each folder or list is a corpus. Single recordings make one together."""
+    is_listed = isinstance(corpora, Iterable) and not isinstance(corpora, str)
+    items: list[Any] = list(corpora) if is_listed else [corpora]  # type: ignore[arg-type]
+    whole, single = [], []
+    for item in items:
+        is_folder = isinstance(item, str | os.PathLike) and os.path.isdir(item)
+        (whole if is_folder or isinstance(item, list) else single).append(item)
+    return [read_corpus(one, "corpus") for one in whole + [single] * (bool(single) or not whole)]
 
 
 def aligned_corpora(
@@ -122,20 +112,18 @@ def train_voice(
     *,
     language: str = "en",
     lexicon: Lexicon | None = None,
-    n_trees: int = N_TREES,
+    preset: str = "forest",
     workers: int | None = None,
 ) -> Voice:
     """Learn a voice from transcribed speech: one corpus, or a list of them.
 
     Several speakers give their average voice, which is the start for `Voice.adapt`. A recording
-    that cannot be used is named in a `LeftOutWarning`. Each state averages `n_trees` decision
-    trees; with 1, the model is that of HTS.
+    that cannot be used is named in a `LeftOutWarning`. `preset` is `"forest"`, in which each state
+    averages several decision trees, or `"paper"`, with one.
     """
-    contexts, n_trees = (
-        Contexts(language_named(language, lexicon)),
-        check_whole("n_trees", n_trees, 1, 32),
-    )
+    check_choice("preset", preset, PRESETS)
+    contexts = Contexts(language_named(language, lexicon))
     with single_threaded_blas(), thread_pool(workers) as pool:
         aligner, takes, left_out = aligned_corpora(corpora, contexts, pool)
         report(left_out)
-        return fit_voice(contexts, aligner, takes, n_trees, pool)
+        return fit_voice(contexts, aligner, takes, preset, pool)

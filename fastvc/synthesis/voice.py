@@ -16,12 +16,12 @@ from fastvc.dsp.vocoder import FILTERS, vocode
 from fastvc.errors import check_choice, check_number
 from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, write_model
-from fastvc.io.transcripts import CorpusSource, read_corpus
+from fastvc.io.transcripts import Corpus, CorpusSource, read_corpus
 from fastvc.synthesis import storage
 from fastvc.synthesis.adaptation import METHODS, adapt_stream
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
-from fastvc.synthesis.corpus import align_takes, check_amount, report
+from fastvc.synthesis.corpus import align_takes, check_amount, read_speaker, report
 from fastvc.synthesis.generation import GlobalVariance, Parameters, likeliest, state_durations
 from fastvc.synthesis.labels import Alignment
 from fastvc.synthesis.model import Model, Stream
@@ -74,9 +74,12 @@ class Voice:
             check_choice("filter", filter, FILTERS),
         )
         ratio = 2 ** (check_number("semitones", semitones, -24, 24) / 12)
-        for words in self._with(lexicon).language.sentences(text):
+
+        def speak(words: Sequence[Word]) -> Float32:
             f0_hz, cepstra, aperiodicity_db, _ = self.parameters(words, speed)
-            yield vocode(limit_f0(ratio * f0_hz), cepstra, aperiodicity_db, filter)
+            return vocode(limit_f0(ratio * f0_hz), cepstra, aperiodicity_db, filter)
+
+        return map(speak, self._with(lexicon).language.sentences(text))
 
     def say(
         self,
@@ -97,12 +100,12 @@ class Voice:
 
     def aligned_takes(
         self,
-        recordings: CorpusSource,
+        corpus: Corpus,
         lexicon: Lexicon | None,
         most_s: float,
         pool: Executor | None,
     ) -> tuple[list[Take], list[str]]:
-        corpus, contexts = read_corpus(recordings, "speaker"), self._with(lexicon)
+        contexts = self._with(lexicon)
         takes, unread = read_takes(corpus.utterances, contexts.language, pool, most_s)
         takes, unmatched = align_takes(self.aligner, contexts, takes, pool)
         return takes, sorted([*corpus.left_out, *unread, *unmatched])
@@ -119,17 +122,19 @@ class Voice:
         recordings: CorpusSource,
         *,
         method: str = METHODS[0],
+        speaker: str | None = None,
         lexicon: Lexicon | None = None,
         workers: int | None = None,
     ) -> Self:
         """A new voice that sounds like the speaker of a minute or more of transcribed speech.
 
-        `method` is `"csmaplr+map"`, `"csmaplr"`, `"mllr+map"`, `"mllr"` or `"map"`. A recording
-        that cannot be used is named in a `LeftOutWarning`.
+        `method` is `"csmaplr+map"`, `"csmaplr"`, `"mllr+map"`, `"mllr"` or `"map"`. `speaker` picks
+        one out of a corpus. A recording that cannot be used is named in a `LeftOutWarning`.
         """
         check_choice("method", method, METHODS)
+        corpus = read_speaker(recordings, speaker, "corpus")
         with single_threaded_blas(), thread_pool(workers) as pool:
-            takes, left_out = self.aligned_takes(recordings, lexicon, MAX_ADAPTATION_S, pool)
+            takes, left_out = self.aligned_takes(corpus, lexicon, MAX_ADAPTATION_S, pool)
             check_amount(takes, MIN_ADAPTATION_S, left_out)
             report(left_out)
             return self.adapted_to(takes, method, pool)
@@ -143,7 +148,9 @@ class Voice:
     ) -> list[Alignment]:
         """The times of the words and phones in transcribed speech, by any speakers."""
         with single_threaded_blas(), thread_pool(workers) as pool:
-            takes, left_out = self.aligned_takes(recordings, lexicon, np.inf, pool)
+            takes, left_out = self.aligned_takes(
+                read_corpus(recordings, "corpus"), lexicon, np.inf, pool
+            )
         report(left_out)
         return [Alignment.of(take, self.contexts) for take in takes]
 
