@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import fastvc
-from fastvc.cli import convert, demo, evaluate, live, train
+from fastvc.cli import convert, demo, evaluate, listen, live, train
 from fastvc.cli.messages import tell
 from fastvc.errors import FastvcError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for command in (demo.demo, train.train, convert.convert, evaluate.evaluate, live.live):
     app.command()(command)
+app.add_typer(listen.app, name="listen")
 
 
 def _show_version(is_wanted: bool) -> None:
