@@ -36,13 +36,11 @@ def create(
     ] = None,
     per_condition: Annotated[
         int | None,
-        Option(
-            metavar="N", help="A listener's trials of each system or pair.  [default: 30 in all]"
-        ),
+        Option(metavar="N", help="Trials of each system or pair.  [default: about 30 in all]"),
     ] = None,
     anchors: Annotated[
         int | None,
-        Option(metavar="N", help="For mos: trials of natural speech.  [default: as of a system]"),
+        Option(metavar="N", help="For mos: trials of natural speech.  [default: like a system]"),
     ] = None,
     skip_unpaired: Annotated[
         bool, Option("--skip-unpaired", help="Leave out sentences that some folder lacks.")

@@ -59,7 +59,8 @@ def _anchor_files(natural: PathLike, sentences: list[str]) -> tuple[Files, list[
     """Natural readings of the test's sentences if all are there, or else whatever is there."""
     files = list_files(natural)
     if missing := set(sentences).difference(files):
-        return files, [f"{natural} lacks {some_of(missing)}, so anchors come from all its files."]
+        names = some_of(missing) if len(missing) < len(sentences) else "the test's sentences"
+        return files, [f"{natural} lacks {names}, so the anchors come from all its files."]
     return {stem: files[stem] for stem in sentences}, []
 
 

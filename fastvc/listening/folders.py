@@ -16,7 +16,8 @@ _MAX_NAMED = 20
 
 def plain_name(name: str) -> str:
     """A file's name in one Unicode form, whichever system wrote it."""
-    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))
+    text = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return unicodedata.normalize("NFC", text)
 
 
 def some_of(names: Collection[str]) -> str:

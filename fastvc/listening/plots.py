@@ -64,7 +64,7 @@ def _draw_ratings(axes: Axes, results: Results) -> None:
         patch_artist=True,
         boxprops={"facecolor": _PALE_BLUE},
         medianprops={"color": _BLUE, "linewidth": 3},
-        label="Median",
+        label="Quartiles and median",
     )
     _draw_estimates(axes, results, "Mean and 95% interval")
     labels = [f"{n}\n{textwrap.fill(label, 14)}" for n, label in results.design.choices.items()]

@@ -17,10 +17,10 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
 p, img { max-width: min(100%, 48rem) }
 .table { overflow-x: auto }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .25rem .6rem; text-align: left; border-bottom: 1px solid #ddd }
+table { border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
+th, td { padding: .25rem .5rem; text-align: left; border-bottom: 1px solid #ddd }
 td { max-width: 22rem; overflow-wrap: break-word }
-.number { text-align: right; white-space: nowrap }
+.number { text-align: right }
 summary { margin: .75rem 0; font-weight: bold; cursor: pointer }
 """
 _VOTE_STATISTICS = (

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import soundfile
+import soxr
 
 from fastvc.arrays import Float32
 from fastvc.errors import InputError, import_extra, naming
@@ -34,10 +35,12 @@ def _checked_rate(path: str) -> int:
 
 def _at_full_scale(path: str, rate: int) -> Float32:
     """Scaled to a peak of 1, so that the meter's fixed gate treats quiet files like loud ones."""
-    audio = read_audio(path, rate=rate)[0]
+    audio, own_rate = read_audio(path)
     if np.ptp(audio) < _SILENT_PEAK:
         raise InputError(f"{path}: the file is silent")
     audio = audio - audio.mean()  # an offset would click at both ends
+    if own_rate != rate:
+        audio = soxr.resample(audio, own_rate, rate)
     return audio / np.abs(audio).max()
 
 

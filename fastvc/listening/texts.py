@@ -22,22 +22,22 @@ def _unquoted(cell: str) -> str:
     return (quoted[1].replace('""', '"') if quoted else cell).strip()
 
 
-def _stem(name: str, stems: Collection[str]) -> str:
-    name = plain_name(name)
-    stem, suffix = os.path.splitext(name)
-    return stem if name not in stems and suffix.lower() in AUDIO_SUFFIXES else name
+def _find_stem(name: str, spellings: dict[str, str]) -> str | None:
+    stem, suffix = os.path.splitext(name := plain_name(name))
+    forms = [name, stem] if suffix.lower() in AUDIO_SUFFIXES else [name]
+    return next(filter(None, map(spellings.get, [*forms, *map(str.casefold, forms)])), None)
 
 
 def read_transcripts(path: PathLike, stems: Collection[str]) -> dict[str, str]:
     """The sentences of `stems`, from lines of `stem<TAB>sentence`. Other stems are passed over."""
     transcripts: dict[str, str] = {}
+    spellings = {stem.casefold(): stem for stem in sorted(stems)} | {stem: stem for stem in stems}
     lines = list(text_lines(path))
     has_tabs = any("\t" in line for _, line in lines)
     for place, line in lines:
         cells = line.split("\t") if "\t" in line else line.split(maxsplit=1)
         name, *texts = [cell for cell in map(_unquoted, cells) if cell] or [""]
-        stem = _stem(name, stems)
-        if stem not in stems:
+        if (stem := _find_stem(name, spellings)) is None:
             if transcripts and has_tabs and "\t" not in line:  # the rest of a broken line
                 raise InputError(f"{place}: expected {_LAYOUT}; got {line!r}")
             continue

@@ -149,7 +149,7 @@ def test_transcription_plays_once_and_keeps_a_draft(make_test, start_server, ope
     expect(tab.page.get_by_role("button", name="Play")).to_be_disabled()
     tab.page.keyboard.press("Enter")
     ((missed, _),) = tab.reach(2, 2)
-    tab.page.get_by_label("could not make out").check()
+    tab.page.get_by_label("understood no word").check()
     expect(tab.next).to_be_disabled()
     tab.play("Play")
     tab.next.click()

@@ -44,11 +44,13 @@ def test_a_missing_transcript_is_named(make_test):
 def test_anchors_may_be_other_sentences(make_test):
     shutil.copy("human/line0.wav", "human/story.wav")
     assert stored_design(make_test("mos")).natural_sentences == list(SENTENCES)
-    for stem in SENTENCES:
+    os.remove("human/line0.wav")
+    assert "human lacks line0, so" in stored_design(make_test("mos")).notes[0]
+    for stem in list(SENTENCES)[1:]:
         os.remove(f"human/{stem}.wav")
     design = stored_design(make_test("mos"))
     assert (design.natural_sentences, design.anchors) == (["story"], 1)
-    assert "human lacks line0" in design.notes[0]
+    assert "human lacks the test's sentences" in design.notes[0]
 
 
 def test_stems_pair_across_formats_subfolders_and_unicode_forms(make_test):
@@ -93,7 +95,7 @@ def test_loudness_rate_and_format_are_matched(make_test, sentence, her_sentence,
     with Store(make_test("preference", ["quiet", "wide", "clicked"])) as store:
         design, wavs = store.design, [store.sample(s, "a") for s in store.design.systems]
         wavs.append(store.chime())
-    assert -26 < design.loudness_lufs <= -23 or click
+    assert (design.loudness_lufs == -23) != bool(click)
     assert ("a peak in clicked" in design.notes[0]) == bool(click)
     assert "16000, 22050 Hz" in design.notes[-1]
     assert len({wav[8:40] for wav in wavs}) == 1  # the header, between its two sizes
@@ -169,7 +171,7 @@ def test_other_and_newer_files_are_refused(make_test):
     "text",
     [
         'a\tSay "hi", Al.\nb 2\tGo.\nc\tUnused.',
-        '\ufeffMy sentences\r\n\r\nstem\ttext\r\na.wav \t Say "hi", Al.\t\r\nb 2.WAV\t\tGo.\r\n',
+        '\ufeffMy sentences\r\n\r\nstem\ttext\r\na.wav \t Say "hi", Al.\t\r\nB 2.WAV\t\tGo.\r\n',
         '"a"\t"Say ""hi"", Al."\n""\t""\n"b 2"\t"Go."\n',
         'a   Say "hi", Al.\nb 2\tGo.\nb 2\tGo.\n',
     ],

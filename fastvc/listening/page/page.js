@@ -22,7 +22,7 @@ async function request(path, body) {
   };
   let response;
   try {
-    response = await fetch(path, { ...post, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    response = await fetch(path, { ...post, signal: AbortSignal.timeout?.(TIMEOUT_MS) });
   } catch {
     throw new Error("The server cannot be reached. Your earlier answers are safe.");
   }
@@ -61,7 +61,7 @@ class Player {
     this.audio = new Audio();
     this.button = fromTemplate("player");
     this.button.querySelector(".name").textContent = name;
-    this.button.querySelector("kbd").textContent = key;
+    this.button.querySelector("kbd").textContent = key === name ? "" : key;
     this.button.onclick = () => this.toggle();
     this.audio.onplay = this.audio.onpause = this.audio.ontimeupdate = () => this.draw();
     this.audio.onended = () => {
@@ -121,7 +121,7 @@ function showScreen(name, newPlayers = []) {
 async function showWelcome() {
   showScreen("welcome", [new Player("Play a test sound")]);
   byId("instructions").textContent = state.instructions;
-  byId("total").textContent = state.total;
+  byId("total").textContent = `${state.total} question${state.total > 1 ? "s" : ""}`;
   byId("sound-check").replaceChildren(players[0].button);
   players[0].load("chime").catch((error) => complain(error.message, showWelcome));
 }
@@ -175,8 +175,8 @@ function chosenAnswer() {
 
 function hint() {
   if (isTyped()) return isAllHeard() ? "Type what you heard." : "The sentence plays only once.";
-  if (isAllHeard()) return "Choose your answer.";
-  return `Play ${players.length > 1 ? "each" : "the"} sample to its end, then answer.`;
+  if (isAllHeard()) return "Answer, or listen again.";
+  return `Play ${players.length > 1 ? "each" : "the"} sample to its end.`;
 }
 
 function updateForm() {
