@@ -109,7 +109,7 @@ class Store:
         self._lock = threading.Lock()
         with _explaining(self.path):
             self._database = sqlite3.connect(
-                self.path, _LOCK_WAIT_S, isolation_level=None, check_same_thread=False
+                self.path, timeout=_LOCK_WAIT_S, isolation_level=None, check_same_thread=False
             )
         try:
             self.id, self.design = self._read_header()

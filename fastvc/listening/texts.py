@@ -31,6 +31,7 @@ def _find_stem(name: str, spellings: dict[str, str]) -> str | None:
 def read_transcripts(path: PathLike, stems: Collection[str]) -> dict[str, str]:
     """The sentences of `stems`, from lines of `stem<TAB>sentence`. Other stems are passed over."""
     transcripts: dict[str, str] = {}
+    stem_of_words: dict[tuple[str, ...], str] = {}
     spellings = {stem.casefold(): stem for stem in sorted(stems)} | {stem: stem for stem in stems}
     lines = list(text_lines(path))
     has_tabs = any("\t" in line for _, line in lines)
@@ -41,12 +42,17 @@ def read_transcripts(path: PathLike, stems: Collection[str]) -> dict[str, str]:
             if transcripts and has_tabs and "\t" not in line:  # the rest of a broken line
                 raise InputError(f"{place}: expected {_LAYOUT}; got {line!r}")
             continue
-        if len(texts) != 1 or not split_words(texts[0]):
+        if len(texts) != 1 or not (words := tuple(split_words(texts[0]))):
             raise InputError(f"{place}: expected {_LAYOUT}, in two columns; got {line!r}")
         if len(texts[0]) > MAX_ANSWER_CHARS:
             raise InputError(f"{place}: a sentence may have {MAX_ANSWER_CHARS} characters at most")
         if transcripts.setdefault(stem, texts[0]) != texts[0]:
             raise InputError(f"{place}: {stem} already has another sentence")
+        if (twin := stem_of_words.setdefault(words, stem)) != stem:
+            raise InputError(
+                f"{place}: {twin} and {stem} are one sentence, which a listener could hear twice; "
+                "remove one of them"
+            )
     if not transcripts:
         raise InputError(f"{path}: each line needs {_LAYOUT}, but none names {some_of(stems)}")
     return transcripts

@@ -36,7 +36,7 @@ def test_every_unpaired_file_is_named(make_test, folders):
 
 
 def test_a_missing_transcript_is_named(make_test):
-    Path("sentences.tsv").write_text("".join(f"line{n}\tWords.\n" for n in (0, 1, 2, 3, 4, 9)))
+    Path("sentences.tsv").write_text("".join(f"line{n}\tWord {n}.\n" for n in (0, 1, 2, 3, 4, 9)))
     with pytest.raises(InputError, match=r"sentences\.tsv lacks line5"):
         make_test("transcription")
 
@@ -188,6 +188,7 @@ def test_transcripts_as_people_save_them(tmp_path, text):
     ("text", "message"),
     [
         ("a\tOne.\na\tTwo.", "line 2: a already has another"),
+        ("a\tOne.\nb\tone", "line 2: a and b are one sentence"),
         ("a\tOne.\tA note", "line 1: .* two columns"),
         ("a\t...", "line 1: expected"),
         ('a\t"One\nand two"', "line 2: expected"),
@@ -198,7 +199,7 @@ def test_transcripts_as_people_save_them(tmp_path, text):
 def test_unclear_transcripts_are_refused(tmp_path, text, message):
     (tmp_path / "s.tsv").write_text(text)
     with pytest.raises(InputError, match=message):
-        read_transcripts(tmp_path / "s.tsv", {"a"})
+        read_transcripts(tmp_path / "s.tsv", {"a", "b"})
 
 
 def test_variants_as_people_type_them(tmp_path):
