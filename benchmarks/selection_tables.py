@@ -7,6 +7,7 @@ With the scorer that `quality.py` describes, each adapted pair also speaks to a 
 
 import argparse
 import itertools
+import runpy
 import tempfile
 import warnings
 from pathlib import Path
@@ -15,7 +16,6 @@ import numpy as np
 from corpora import SPEAKERS, children, root
 from results import markdown
 from scipy.stats import spearmanr
-from voice_quality import load_scorer
 
 import fastvc
 from fastvc.synthesis.selection import story_sentences
@@ -62,7 +62,7 @@ def tables(scorer):
         for name in PAPER
     }
     pairs = [name for name in PAPER if "+" in name] if scorer else []
-    judge = scorer and load_scorer(scorer).judge
+    judge = scorer and runpy.run_path(scorer)["judge"]
     heard = {name: error_rates(judge, name.split(" + ")) for name in pairs}
     rows = [
         [
@@ -101,7 +101,7 @@ def screen():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scorer", type=Path, nargs="?")
+    parser.add_argument("scorer", nargs="?")
     warnings.simplefilter("ignore", fastvc.LeftOutWarning)
     tables(parser.parse_args().scorer)
     screen()

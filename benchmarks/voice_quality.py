@@ -8,7 +8,7 @@ names and sentences.
 
 import argparse
 import difflib
-import importlib.util
+import runpy
 import shutil
 import tempfile
 from functools import cache
@@ -138,21 +138,14 @@ def child_voices(judge, scratch):
 SUITES = {"slt": slt, "adults": adults, "children": child_voices, "methods": methods}
 
 
-def load_scorer(path):
-    specification = importlib.util.spec_from_file_location("scorer", path)
-    scorer = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(scorer)
-    return scorer
-
-
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("scorer", type=Path)
+    parser.add_argument("scorer")
     parser.add_argument("suites", nargs="+", choices=SUITES)
     arguments = parser.parse_args()
-    judge = load_scorer(arguments.scorer).judge
+    judge = runpy.run_path(arguments.scorer)["judge"]
     for suite in arguments.suites:
         with tempfile.TemporaryDirectory() as scratch:
             if rows := SUITES[suite](judge, Path(scratch)):

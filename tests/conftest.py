@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from signals import RATE
@@ -102,4 +103,27 @@ def verifier_file(background, man, woman, tmp_path_factory):
     verifier.enroll("linda", [(woman[: 30 * RATE], RATE)])
     path = tmp_path_factory.mktemp("verifier") / "verifier.npz"
     verifier.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def readings(man, woman):
+    """Each demo voice's 24 sentences, as (audio, rate, text), cut at the silences between them."""
+    result = {}
+    for name, audio in {"john": man, "ljspeech": woman}.items():
+        texts = (AUDIO_FOLDER / f"{name}-train.txt").read_text("utf-8").splitlines()
+        energies = np.cumsum(np.square(audio, dtype=np.float64))
+        quiet, cuts = energies[RATE * 6 // 10 :] - energies[: -RATE * 6 // 10], []
+        for _ in texts[1:]:
+            cuts.append(quiet.argmin())
+            quiet[max(cuts[-1] - RATE, 0) : cuts[-1] + RATE] = np.inf
+        pieces = np.split(audio, np.sort(cuts) + RATE * 3 // 10)
+        result[name] = [(piece, RATE, text) for piece, text in zip(pieces, texts, strict=True)]
+    return result
+
+
+@pytest.fixture(scope="session")
+def voice_file(readings, tmp_path_factory):
+    path = tmp_path_factory.mktemp("voice") / "john.npz"
+    fastvc.train_voice(readings["john"]).save(path)
     return path

@@ -18,7 +18,9 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples(page, tmp_path, monkeypatch, model, man, woman, sentence, her_sentence):
+def test_examples(
+    page, tmp_path, monkeypatch, model, man, woman, sentence, her_sentence, readings, background
+):
     monkeypatch.chdir(tmp_path)
     shutil.copy(model, "model.npz")
     sounds = {
@@ -29,6 +31,12 @@ def test_examples(page, tmp_path, monkeypatch, model, man, woman, sentence, her_
     }
     for name, audio in (sounds | {"in/a": her_sentence, "out/a": sentence}).items():
         fastvc.write_audio(f"{name}.wav", audio, RATE)
+    for n, recording in enumerate(background[::2]):
+        fastvc.write_audio(f"background/{n}.wav", *recording)
+    for folder, own in {"rms": readings["john"][:12], "clb": readings["ljspeech"][:12], "child": readings["ljspeech"][12:]}.items():
+        for n, (audio, rate, text) in enumerate(own):
+            fastvc.write_audio(f"{folder}/{n}.wav", audio, rate)
+            Path(f"{folder}/{n}.txt").write_text(text)
     exec("\n".join(examples(page)), {"__name__": __name__})
 
 

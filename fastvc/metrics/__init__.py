@@ -11,6 +11,7 @@ from fastvc.metrics.distances import (
     mcd,
     voicing_error,
 )
+from fastvc.metrics.words import word_error_rate
 
 __all__ = [
     "Features",
@@ -24,4 +25,5 @@ __all__ = [
     "mcd",
     "min_dcf",
     "voicing_error",
+    "word_error_rate",
 ]
