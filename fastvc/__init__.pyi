@@ -1,3 +1,4 @@
+from . import listening as listening
 from . import metrics as metrics
 from .compiling import warmup as warmup
 from .conversion.converter import Converter as Converter

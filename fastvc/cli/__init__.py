@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import fastvc
-from fastvc.cli import convert, demo, evaluate, live, pitch, train, tts, verify
+from fastvc.cli import convert, demo, evaluate, listen, live, pitch, train, tts, verify
 from fastvc.cli.messages import tell
 from fastvc.errors import FastvcError
 
@@ -22,6 +22,7 @@ for command in (demo.demo, train.train, convert.convert, evaluate.evaluate, live
     app.command()(command)
 app.add_typer(verify.app, name="verify")
 app.add_typer(tts.app, name="tts")
+app.add_typer(listen.app, name="listen")
 
 
 def _show_version(is_wanted: bool) -> None:
