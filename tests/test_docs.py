@@ -33,7 +33,11 @@ def test_examples(
         fastvc.write_audio(f"{name}.wav", audio, RATE)
     for n, recording in enumerate(background[::2]):
         fastvc.write_audio(f"background/{n}.wav", *recording)
-    for folder, own in {"rms": readings["john"][:12], "clb": readings["ljspeech"][:12], "child": readings["ljspeech"][12:]}.items():
+    for folder, own in {
+        "rms": readings["john"][:12],
+        "clb": readings["ljspeech"][:12],
+        "child": readings["ljspeech"][12:],
+    }.items():
         for n, (audio, rate, text) in enumerate(own):
             fastvc.write_audio(f"{folder}/{n}.wav", audio, rate)
             Path(f"{folder}/{n}.txt").write_text(text)

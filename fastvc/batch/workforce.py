@@ -78,9 +78,11 @@ def hire(
     """Use `executor`, which may be a Dask client, or else `workers` threads."""
     count = count_workers(workers)
     client: Any = getattr(executor, "_client", executor)  # what `Client.get_executor()` wraps
+    submit: Any
+    chunked: Any = _run_chunk
     if executor is None:
         with thread_pool(count) as pool:
-            submit = partial(pool.submit, _run_chunk) if pool else None
+            submit = partial(pool.submit, chunked) if pool else None
             yield Workforce(shared, submit, count, is_local=True)
     elif hasattr(client, "scatter"):
         # As a task's result, the object reaches each worker once, and survives their deaths.
@@ -90,7 +92,7 @@ def hire(
         yield Workforce(handle, submit, count, is_local=False)
     elif hasattr(executor, "submit"):
         count = workers or getattr(executor, "_max_workers", count)
-        submit = partial(executor.submit, _run_chunk)
+        submit = partial(executor.submit, chunked)
         yield Workforce(shared, submit, count, isinstance(executor, ThreadPoolExecutor))
     else:
         raise InputError(

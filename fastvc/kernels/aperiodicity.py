@@ -36,7 +36,7 @@ def aperiodic_shares(
         half = min(max(1.5 * period, 128.0), SHORT_FFT / 2)
         for side in range(2):
             centre = origin + row * HOP - period // 2 + side * period
-            cut_frame(samples, centre, half, np.int64(SHORT_FFT), frame)
+            cut_frame(samples, centre, half, frame.shape[1], frame)
             real_fft(fft, frame[0], spectra[side])
         for band in range(N_BANDS):
             real = imaginary = first = second = splat8(0.0)

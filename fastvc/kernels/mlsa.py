@@ -42,7 +42,7 @@ def mlsa_filter(
     coefficients: Float32, alpha: float, hop: int, b: Float32, delays: Float32, samples: Float32
 ) -> None:
     """Filter in place, gliding from row to row. `delays` is (2, coefficients, 16) of zeros."""
-    last, a = coefficients.shape[0] - 1, np.float32(alpha)
+    last = coefficients.shape[0] - 1
     for n in range(samples.size):
         row = min(n // hop, last)
         here, there = coefficients[row], coefficients[min(row + 1, last)]
@@ -50,4 +50,4 @@ def mlsa_filter(
         for m in range(b.size):
             b[m] = here[m] + (there[m] - here[m]) * share
         x = samples[n] * np.exp(b[0]) + np.float32(1e-20)  # keeps the delays out of denormals
-        samples[n] = _step(_step(x, b, True, a, delays[0]), b, False, a, delays[1])
+        samples[n] = _step(_step(x, b, True, alpha, delays[0]), b, False, alpha, delays[1])

@@ -6,8 +6,9 @@ from collections.abc import Collection
 
 from fastvc.errors import InputError
 from fastvc.io.atomic import PathLike
-from fastvc.io.text_files import text_lines
 from fastvc.io.reading import AUDIO_SUFFIXES
+from fastvc.io.text_files import text_lines
+from fastvc.io.transcripts import read_sentences
 from fastvc.listening.folders import plain_name, some_of
 from fastvc.listening.kinds import MAX_ANSWER_CHARS
 from fastvc.metrics.words import split_words
@@ -33,24 +34,18 @@ def read_transcripts(path: PathLike, stems: Collection[str]) -> dict[str, str]:
     transcripts: dict[str, str] = {}
     stem_of_words: dict[tuple[str, ...], str] = {}
     spellings = {stem.casefold(): stem for stem in sorted(stems)} | {stem: stem for stem in stems}
-    lines = list(text_lines(path))
-    has_tabs = any("\t" in line for _, line in lines)
-    for place, line in lines:
-        cells = line.split("\t") if "\t" in line else line.split(maxsplit=1)
-        name, *texts = [cell for cell in map(_unquoted, cells) if cell] or [""]
+    for name, text in read_sentences(path).items():
         if (stem := _find_stem(name, spellings)) is None:
-            if transcripts and has_tabs and "\t" not in line:  # the rest of a broken line
-                raise InputError(f"{place}: expected {_LAYOUT}; got {line!r}")
             continue
-        if len(texts) != 1 or not (words := tuple(split_words(texts[0]))):
-            raise InputError(f"{place}: expected {_LAYOUT}, in two columns; got {line!r}")
-        if len(texts[0]) > MAX_ANSWER_CHARS:
-            raise InputError(f"{place}: a sentence may have {MAX_ANSWER_CHARS} characters at most")
-        if transcripts.setdefault(stem, texts[0]) != texts[0]:
-            raise InputError(f"{place}: {stem} already has another sentence")
+        if not (words := tuple(split_words(text))) or len(text) > MAX_ANSWER_CHARS:
+            raise InputError(
+                f"{path}: {name} needs a sentence, of {MAX_ANSWER_CHARS} characters at most"
+            )
+        if transcripts.setdefault(stem, text) != text:
+            raise InputError(f"{path}: {stem} already has another sentence")
         if (twin := stem_of_words.setdefault(words, stem)) != stem:
             raise InputError(
-                f"{place}: {twin} and {stem} are one sentence, which a listener could hear twice; "
+                f"{path}: {twin} and {stem} are one sentence, which a listener could hear twice; "
                 "remove one of them"
             )
     if not transcripts:

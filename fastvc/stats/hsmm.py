@@ -33,7 +33,7 @@ def best_durations(
     arrays = (np.ascontiguousarray(a) for a in (scales, -scales * states.means, constants))
     widths, out = np.diff(topology.bounds)[:, 0] + 1, np.empty(len(scales), np.int64)
     total = kernels.best_durations(
-        kernels.Chain(*arrays, *topology),  # type: ignore[call-arg, arg-type]
+        kernels.Chain(*arrays, *topology),  # type: ignore[call-arg]
         columns,
         _OUTLIER_SQUARES * dims,
         np.zeros(widths.max() + 32, np.float32),

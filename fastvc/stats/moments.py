@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastvc.arrays import Float32, Floats, Int64, round_up
+from fastvc.arrays import Float32, Floats, Int64, Mask, round_up
 from fastvc.kernels import hsmm as kernels
 
 HEAD = 8  # segments, frames, weight, and spare columns; then come the sums and the squares
@@ -22,7 +22,9 @@ def empty_moments(rows: int, dims: int) -> Float32:
     return np.zeros((rows, HEAD + 2 * round_up(dims, 8)), np.float32)
 
 
-def add_moments(x: Floats, weights: Floats, durations: Int64, rows: Int64, out: Float32) -> None:
+def add_moments(
+    x: Floats, weights: Floats | Mask, durations: Int64, rows: Int64, out: Float32
+) -> None:
     """Cut `x` into segments of these durations, and add each to its row of `out`."""
     x, weights = (np.ascontiguousarray(array, np.float32) for array in (x, weights))
     kernels.add_moments(x, weights, durations.ravel(), rows.ravel(), out)

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastvc.arrays import Float32, Float64, Floats
+from fastvc.arrays import Float32, Float64, Floats, as_float64
 
 _ROUNDS = 6
 _BLOCK_ROWS = 2048
@@ -36,7 +36,7 @@ def apply(transform: Float64, frames: Floats) -> Float32:
     dims, single = len(transform), transform.astype(np.float32)
     out = (frames.reshape(-1, dims) @ single[:, :-1].T).reshape(frames.shape)
     out.reshape(len(out), math.prod(out.shape[1:]))[:, :dims] += single[:, -1]
-    return out
+    return np.asarray(out, np.float32)
 
 
 class Regression(NamedTuple):
@@ -44,7 +44,7 @@ class Regression(NamedTuple):
 
     grams: Float64  # (dims, dims + 1, dims + 1)
     crosses: Float64  # (dims, dims + 1)
-    count: float  # of frames times windows
+    n_rows: float  # of frames times windows
 
     @classmethod
     def of(cls, inputs: Floats, targets: Floats, precisions: Floats, weights: Floats) -> Self:
@@ -72,11 +72,11 @@ class Regression(NamedTuple):
     def with_prior(self, transform: Float64, precisions: Floats) -> Self:
         """Add a Gaussian prior about `transform`, with a precision for each element."""
         grams = self.grams + precisions[:, :, None] * np.eye(precisions.shape[1])
-        return type(self)(grams, self.crosses + precisions * transform, self.count)
+        return type(self)(grams, self.crosses + precisions * transform, self.n_rows)
 
     def unconstrained(self) -> Float64:
         """MLLR: the inputs are the model's means, and the targets are the frames."""
-        return np.linalg.solve(self.grams, self.crosses[:, :, None])[:, :, 0]
+        return as_float64(np.linalg.solve(self.grams, self.crosses[:, :, None])[:, :, 0])
 
     def constrained(self, start: Float64) -> Float64:
         """Constrained MLLR: the inputs are the frames, so the Jacobian counts. Row by row."""
@@ -89,7 +89,7 @@ class Regression(NamedTuple):
                 direction = inverses[i, :, :-1] @ cofactors
                 a, b = direction[:-1] @ cofactors, plain[i, :-1] @ cofactors
                 # Of the two roots, this one keeps the determinant's sign.
-                new = plain[i] + direction * ((b * b + 4 * a * self.count) ** 0.5 - b) / (2 * a)
+                new = plain[i] + direction * ((b * b + 4 * a * self.n_rows) ** 0.5 - b) / (2 * a)
                 change = (new - row)[:-1] @ undo
                 undo -= cofactors[:, None] * (change / (1 + change[i]))
                 transform[i] = new

@@ -159,12 +159,13 @@ class Aligner:
             found = best_durations(x, take.voiced, sounds, Topology(costs, skips, bounds))
             if found is None:
                 return None
-            pauses = found[0][optional[:, None] + np.arange(N_STATES)].sum(axis=1)
+            durations = found[0]
+            pauses = durations[optional[:, None] + np.arange(N_STATES)].sum(axis=1)
             is_brief = (pauses > 0) & (pauses < _LEAST_PAUSE_FRAMES)  # a stop's closure
             if not is_brief.any():
                 break
             costs[optional[pauses < _LEAST_PAUSE_FRAMES], 3] = 1e6
-        return Path(states, found[0])
+        return Path(states, durations)
 
     def _paths(
         self,

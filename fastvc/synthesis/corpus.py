@@ -18,7 +18,8 @@ from fastvc.synthesis.takes import Take, by_speaker
 # In nats a frame. Clean speech has about 3, a child on a phone 4, and the wrong words 6 or more.
 _FITTING_MISFIT = 5.0
 _MOST_USUAL_MISFIT = 5.7  # of a speaker's median; above it, the transcripts are wrong throughout
-_MOST_RELATIVE_MISFIT = 1.25  # over that median
+_RELATIVE_MISFITS = 1.25, 1.8  # over that median: the least and the most that the limit is
+_LEAST_CONTRAST = 1.8  # of wrong transcripts' misfit over right ones'; 3 or more is usual
 
 
 def read_speaker(source: CorpusSource, speaker: str | None, role: str) -> Corpus:
@@ -39,21 +40,39 @@ def read_speaker(source: CorpusSource, speaker: str | None, role: str) -> Corpus
     return Corpus([one._replace(speaker=role) for one in corpus.utterances], corpus.left_out)
 
 
+def _matching(misfits: dict[Take, float]) -> list[Take]:
+    usual = float(np.median([*misfits.values()] or 0))
+    limit = min(max(_FITTING_MISFIT, usual * _RELATIVE_MISFITS[0]), usual * _RELATIVE_MISFITS[1])
+    return [t for t, misfit in misfits.items() if misfit <= limit and usual < _MOST_USUAL_MISFIT]
+
+
 def align_takes(
     aligner: Aligner, contexts: Contexts, takes: Sequence[Take], pool: Executor | None
 ) -> tuple[list[Take], list[str]]:
     """The takes that match their transcripts, now aligned, and a line for each of the others."""
-    kept, left_out = [], []
+    kept: list[Take] = []
     for own in by_speaker(takes).values():
-        misfits = aligner.align(contexts, own, pool)
-        usual = float(np.median([*misfits.values()] or 0))
-        limit = max(_FITTING_MISFIT, _MOST_RELATIVE_MISFIT * usual) * (usual < _MOST_USUAL_MISFIT)
-        for take in own:
-            if misfits.get(take, np.inf) <= limit:
-                kept.append(take)
-            else:
-                left_out.append(f"{take.label}: it does not match its transcript")
-    return kept, left_out
+        matching = _matching(aligner.align(contexts, own, pool))
+        if 0 < len(matching) < 0.98 * len(own):  # the others have bent the speaker's transform
+            matching = list(aligner.align(contexts, matching, pool))
+        kept += matching
+    unmatched = set(takes).difference(kept)
+    return kept, sorted(f"{take.label}: it does not match its transcript" for take in unmatched)
+
+
+def check_learned(
+    aligner: Aligner, contexts: Contexts, takes: Sequence[Take], pool: Executor | None
+) -> None:
+    """Models that were trained on wrong transcripts fit other wrong ones almost as well."""
+    own = [take.copy() for take in max(by_speaker(takes).values(), key=len)[:30]]
+    usual = np.median([*aligner.align(contexts, own, pool).values()] or np.inf)
+    texts = [take.words for take in own]
+    for take, words in zip(own, texts[1:] + texts[:1], strict=True):
+        take.words = words
+    swapped = [take for take, words in zip(own, texts, strict=True) if take.words != words]
+    misfits = aligner.align(contexts, swapped, pool) if swapped else {}
+    if misfits and np.median([*misfits.values()]) < _LEAST_CONTRAST * usual:
+        raise InputError("the transcripts do not match the recordings; are they out of step?")
 
 
 def check_amount(takes: Sequence[Take], least_s: float, left_out: Sequence[str]) -> None:

@@ -117,7 +117,8 @@ def rank_speakers(
                 f"{len(teams)} voices are over the limit of {MAX_VOICES}; screen the speakers first"
             )
         sexes = {
-            name: _sex(np.median(speech_frames(own, "pitch"))) for name, own in speakers.items()
+            name: _sex(float(np.median(speech_frames(own, "pitch"))))
+            for name, own in speakers.items()
         }
 
         def measure(team: tuple[str, ...]) -> Candidate:

@@ -16,7 +16,7 @@ from fastvc.stats import transforms
 from fastvc.synthesis.adaptation import speaker_transform
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
-from fastvc.synthesis.corpus import align_takes, check_amount, report
+from fastvc.synthesis.corpus import align_takes, check_amount, check_learned, report
 from fastvc.synthesis.generation import GlobalVariance
 from fastvc.synthesis.model import PRESETS, Model, cluster, realign
 from fastvc.synthesis.takes import Take, by_speaker, read_takes, speech_frames
@@ -77,7 +77,8 @@ def _read_corpora(corpora: CorpusSource | Iterable[CorpusSource]) -> list[Corpus
     """Each folder or list is a corpus. Single recordings make one together."""
     is_listed = isinstance(corpora, Iterable) and not isinstance(corpora, str)
     items: list[Any] = list(corpora) if is_listed else [corpora]  # type: ignore[arg-type]
-    whole, single = [], []
+    whole: list[Any] = []
+    single: list[Any] = []
     for item in items:
         is_folder = isinstance(item, str | os.PathLike) and os.path.isdir(item)
         (whole if is_folder or isinstance(item, list) else single).append(item)
@@ -102,6 +103,7 @@ def aligned_corpora(
     left_out = [*(line for corpus in corpora for line in corpus.left_out), *unread]
     check_amount(takes, MIN_SPEECH_S, left_out)
     aligner = Aligner.train(contexts, takes, pool)
+    check_learned(aligner, contexts, takes, pool)
     takes, unmatched = align_takes(aligner, contexts, takes, pool)
     check_amount(takes, MIN_SPEECH_S, left_out + unmatched)
     return aligner, takes, sorted(left_out + unmatched)

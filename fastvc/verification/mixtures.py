@@ -70,7 +70,14 @@ class Background:
         totals, out = np.zeros(speakers.count), aligned_zeros(len(speakers.shifts) * PANEL)
         for clip in clips:
             residuals = np.empty((len(clip.x), TOP, self.gaussians.dims), np.float32)
-            tables = self._means, self._scales, speakers.shifts, speakers.half_norms
-            kernels.sum_log_ratios(*clip, *tables, residuals, out)
+            kernels.sum_log_ratios(
+                *clip,
+                self._means,
+                self._scales,
+                speakers.shifts,
+                speakers.half_norms,
+                residuals,
+                out,
+            )
             totals += out[: speakers.count]
         return totals / sum(len(clip.x) for clip in clips)

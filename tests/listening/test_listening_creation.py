@@ -171,7 +171,7 @@ def test_other_and_newer_files_are_refused(make_test):
     "text",
     [
         'a\tSay "hi", Al.\nb 2\tGo.\nc\tUnused.',
-        '\ufeffMy sentences\r\n\r\nstem\ttext\r\na.wav \t Say "hi", Al.\t\r\nB 2.WAV\t\tGo.\r\n',
+        '\ufeff\r\nstem\ttext\r\na.wav \t Say "hi", Al.\t\r\nB 2.WAV\t\tGo.\r\n',
         '"a"\t"Say ""hi"", Al."\n""\t""\n"b 2"\t"Go."\n',
         'a   Say "hi", Al.\nb 2\tGo.\nb 2\tGo.\n',
     ],
@@ -187,12 +187,12 @@ def test_transcripts_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a\tOne.\na\tTwo.", "line 2: a already has another"),
-        ("a\tOne.\nb\tone", "line 2: a and b are one sentence"),
-        ("a\tOne.\tA note", "line 1: .* two columns"),
-        ("a\t...", "line 1: expected"),
+        ("a\tOne.\na\tTwo.", "line 2: 'a' already has another"),
+        ("a\tOne.\nb\tone", "a and b are one sentence"),
+        ("a\tOne.\tA note", "line 1: expected"),
+        ("a\t...", "a needs a sentence"),
         ('a\t"One\nand two"', "line 2: expected"),
-        ("a,One.", "none names a"),
+        ("c\tOne.", "none names a"),
         ("a\t" + "word " * 300, "1000 characters at most"),
     ],
 )
