@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 
 from fastvc.arrays import Float32
-from fastvc.audio import as_audio, check_rate
-from fastvc.errors import InputError, naming
+from fastvc.audio import MAX_CHANNELS, as_audio, check_rate
+from fastvc.errors import InputError, check_whole, naming
 from fastvc.io.atomic import PathLike
 
 CONTAINER_SUFFIXES = frozenset({".m4a", ".aac", ".mp4", ".webm"})  # decoded by FFmpeg
@@ -22,6 +22,7 @@ AUDIO_SUFFIXES = CONTAINER_SUFFIXES | {
 _CUT_OFF = "the file is cut off: it holds less audio than its header says"
 _DAMAGED = "the file is cut off or damaged"
 _BLOCK_FRAMES = 1 << 18
+_GROWTH_SAMPLES = 1 << 21
 _MAX_OVERSHOOT_S = 0.5  # by which a span may pass the end, as in Kaldi
 _UNKNOWN_SIZE = 0x7F00_0000  # programs that write to a pipe put a huge size in the header
 _SHORT_CHUNK = re.compile(r"(?:data|SSND|Data Size|riff)\s*: (\d+) \(should be (\d+)\)")
@@ -31,6 +32,7 @@ class AudioReader(ABC):
     """A file, read from start to end as mono float32. Its errors do not name the file."""
 
     rate: int
+    channels: int
     duration_s: float  # of the file or the span, as the header has it; 0 if it does not say
     subtype: str  # how samples are stored, by soundfile's names
 
@@ -72,6 +74,16 @@ class AudioReader(ABC):
         self._allowed -= min(count, size)
         return audio[:count]
 
+    def read_rest(self) -> Float32:
+        """All that remains. The array grows in place, since a header's length cannot be trusted."""
+        audio = self.read(_GROWTH_SAMPLES)
+        if audio.size == _GROWTH_SAMPLES:
+            audio = audio.copy()
+            while (block := self.read(_GROWTH_SAMPLES)).size:
+                audio.resize(audio.size + block.size, refcheck=False)
+                audio[-block.size :] = block
+        return audio
+
     def __enter__(self) -> Self:
         return self
 
@@ -88,11 +100,8 @@ class _SoundFileReader(AudioReader):
         except (soundfile.LibsndfileError, TypeError) as error:
             cause = getattr(error, "error_string", "it has no header").rstrip(".")
             raise InputError(f"not a readable audio file ({cause})") from None
-        self.rate, self.subtype, self._left = (
-            self._file.samplerate,
-            self._file.subtype,
-            self._file.frames,
-        )
+        self.rate, self.channels = self._file.samplerate, self._file.channels
+        self.subtype, self._left = self._file.subtype, self._file.frames
         self.duration_s = self._left / max(self.rate, 1)
         if self._is_cut_off(path):
             self.close()
@@ -147,14 +156,19 @@ class _ContainerReader(AudioReader):
         try:
             # Naming the demuxers keeps a playlist in disguise from opening other files or hosts.
             options = {"format_whitelist": "mov,matroska,aac,wav,mp3,ogg,flac"}
-            self._container = av.open(os.path.abspath(path), options=options)
+            self._container = av.open(
+                os.path.abspath(path), options=options, metadata_errors="ignore"
+            )
         except av.FFmpegError as error:
             raise InputError(f"not a readable audio file, or cut off ({error.strerror})") from None
         if not self._container.streams.audio:
             self.close()
             raise InputError("the file has no audio track")
         self._stream = self._container.streams.audio[0]
-        self.rate = self._stream.rate
+        if self._stream.codec_context is None:
+            self.close()
+            raise InputError("the audio track has an unknown codec")
+        self.rate, self.channels = self._stream.rate, self._stream.channels
         self.duration_s = self._whole_s = (self._container.duration or 0) / av.time_base
         self._blocks = self._decode()
 
@@ -192,6 +206,7 @@ def open_audio(path: PathLike) -> AudioReader:
     reader = _ContainerReader(path) if is_container else _SoundFileReader(path)
     try:
         check_rate(reader.rate)
+        check_whole("the number of channels", reader.channels, 1, MAX_CHANNELS)
     except InputError:
         reader.close()
         raise
@@ -201,7 +216,7 @@ def open_audio(path: PathLike) -> AudioReader:
 def read_audio(path: PathLike, *, rate: int | None = None) -> tuple[Float32, int]:
     """Read a file as mono float32, and return it with its sample rate, or resampled to `rate`."""
     with naming(path), open_audio(path) as reader:
-        audio = reader.read(1 << 62)
+        audio = reader.read_rest()
     if rate is None or check_rate(rate) == reader.rate:
         return audio, reader.rate
     import soxr

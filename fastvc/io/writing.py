@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32
-from fastvc.audio import as_audio, check_rate
+from fastvc.audio import check_layout, check_rate
 from fastvc.dsp.limiter import limit_peaks
+from fastvc.dsp.segments import Segment, join, split_array
 from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike, replacing
 
@@ -105,6 +106,12 @@ def write_blocks(path: PathLike, blocks: Iterable[Float32], rate: int, encoding:
     return total
 
 
+def _within_full_scale(segment: Segment) -> Segment:
+    if np.abs(segment.audio).max(initial=0) <= 1:
+        return segment
+    return segment._replace(audio=limit_peaks(segment.audio.copy(), segment.rate))
+
+
 def write_audio(path: PathLike, audio: ArrayLike, rate: int, *, subtype: str | None = None) -> None:
     """Write mono audio in the format of the path's suffix. The file appears whole or not at all.
 
@@ -113,8 +120,8 @@ def write_audio(path: PathLike, audio: ArrayLike, rate: int, *, subtype: str | N
     """
     with naming(path):
         encoding = choose_encoding(os.path.splitext(path)[1], subtype)
-        samples, rate = as_audio(audio), check_rate(rate)
-        if encoding.subtype not in ("FLOAT", "DOUBLE") and np.abs(samples).max(initial=0) > 1:
-            samples = limit_peaks(samples.copy(), rate)
+        segments = split_array(check_layout(audio), rate := check_rate(rate))
+        if encoding.subtype not in ("FLOAT", "DOUBLE"):
+            segments = map(_within_full_scale, segments)
         with replacing(path) as scratch:
-            write_blocks(scratch, [samples], rate, encoding)
+            write_blocks(scratch, join(segments), rate, encoding)

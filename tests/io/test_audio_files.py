@@ -112,3 +112,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(InputError, match="44100 Hz"):
         write_audio(tmp_path / "a.opus", np.zeros(99), 44_100)
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("a.opus", "old")]
+
+
+def test_a_container_with_odd_tags_is_read_and_an_unknown_codec_is_named(tmp_path, sentence):
+    write_lossy(path := tmp_path / "a.webm", sentence)
+    data, expected = path.read_bytes(), read_audio(path)[0]
+    path.write_bytes(data.replace(b"Lavf", b"Lav\xe9"))
+    np.testing.assert_array_equal(read_audio(path)[0], expected)
+    path.write_bytes(data.replace(b"A_OPUS", b"A_WHAT"))
+    with pytest.raises(InputError, match="unknown codec"):
+        read_audio(path)

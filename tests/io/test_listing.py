@@ -60,3 +60,10 @@ def test_empty_and_missing_folders_are_named(tmp_path):
         find_audio(tmp_path)
     with pytest.raises(InputError, match="nowhere: no such"):
         find_audio(tmp_path / "nowhere")
+
+
+def test_a_huge_list_is_refused_unread(tmp_path):
+    with open(tmp_path / "list.txt", "wb") as file:
+        file.truncate(2 << 30)
+    with pytest.raises(InputError, match="limit of 1 GiB"):
+        find_audio(tmp_path / "list.txt")
