@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from fastvc.errors import check_whole
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 MAX_WORKERS = 1024
+_this_thread = threading.local()
 
 
 def count_workers(workers: int | None) -> int:
@@ -29,11 +30,19 @@ def thread_pool(workers: int | None) -> Iterator[Executor | None]:
     if count == 1:
         yield None
         return
-    pool = ThreadPoolExecutor(count, thread_name_prefix="fastvc")
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(count, "fastvc", setattr, (_this_thread, "abandoned", abandoned))
     try:
         yield pool
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def stop_if_abandoned() -> None:
+    """Long tasks call this now and then, so that Ctrl-C or an error need not wait for them."""
+    if (abandoned := getattr(_this_thread, "abandoned", None)) and abandoned.is_set():
+        raise CancelledError
 
 
 def gather_in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:

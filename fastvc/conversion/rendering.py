@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastvc.arrays import Float32
+from fastvc.batch.mapping import stop_if_abandoned
 from fastvc.conversion.controls import Controls
 from fastvc.conversion.imposing import Piece
 from fastvc.conversion.pitch.contour import Contour
@@ -49,6 +50,7 @@ class Renderer:
         ), own_means
 
     def __call__(self, piece: Piece) -> Segment:
+        stop_if_abandoned()
         (segment, imposed_hz), controls = piece, self.controls
         timbre = self.timbre if controls.timbre_strength else None
         if timbre is None and not controls.pitch_strength and not controls.semitones:

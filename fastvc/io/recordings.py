@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32
 from fastvc.audio import as_audio, check_layout, check_rate
+from fastvc.batch.mapping import stop_if_abandoned
 from fastvc.dsp.segments import Segment, split, split_array
 from fastvc.errors import InputError, naming
 from fastvc.io import kaldi
@@ -61,17 +62,20 @@ class Recording(NamedTuple):
         with naming(self.label):
             if self.array is None:
                 with self.open() as reader:
-                    return reader.read(1 << 62), reader.rate
+                    return reader.read_rest(), reader.rate
             return as_audio(self.array[0]), check_rate(self.array[1])
 
     def segments(self) -> Iterator[Segment]:
         """The audio in pieces of bounded length."""
-        with naming(self.label):
+        with naming(self.label), ExitStack() as stack:
             if self.array is None:
-                with self.open() as reader:
-                    yield from split(reader.read, reader.rate)
+                reader = stack.enter_context(self.open())
+                segments = split(reader.read, reader.rate)
             else:
-                yield from split_array(check_layout(self.array[0]), check_rate(self.array[1]))
+                segments = split_array(check_layout(self.array[0]), check_rate(self.array[1]))
+            for segment in segments:
+                stop_if_abandoned()
+                yield segment
 
 
 Recordings = PathLike | Iterable[PathLike] | Iterable[tuple[ArrayLike, int]] | Iterable[Recording]
