@@ -51,8 +51,8 @@ def _disguised(target: Speech, rng: np.random.Generator) -> Float32:
     spreads = centred[target.loud_frames].std(axis=0) * (np.arange(N_CEPSTRA) / 12).clip(0.2, 2)
     taps = np.hanning(15)
     noise = rng.standard_normal((len(centred) + taps.size - 1, N_CEPSTRA), np.float32)
-    smooth = np.lib.stride_tricks.sliding_window_view(noise, taps.size, 0) @ (
-        taps / np.linalg.norm(taps)
+    smooth = sum(
+        tap * noise[n:][: len(centred)] for n, tap in enumerate(taps / np.linalg.norm(taps))
     )
     for start in range(0, len(centred), 400):
         alpha = round(_WARP_SPREAD * rng.normal(), 2)
