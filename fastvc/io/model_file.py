@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fastvc.arrays import Float64
 from fastvc.errors import ModelFileError
 from fastvc.io.atomic import PathLike, replacing
 
@@ -39,6 +40,14 @@ def shaped(arrays: Mapping[str, NDArray[Any]], name: str, *shape: int) -> NDArra
     if arrays[name].shape != shape:
         raise ModelFileError(f"{name} has shape {arrays[name].shape}, not {shape}")
     return arrays[name]
+
+
+def bounded(arrays: Mapping[str, NDArray[Any]], name: str, most: float, *shape: int) -> Float64:
+    """`shaped`, for values that would overflow a kernel if they were far beyond `most` in size."""
+    array = shaped(arrays, name, *shape).astype(np.float64)
+    if np.abs(array).max(initial=0) > most:
+        raise ModelFileError(f"the model file is damaged: {name} is out of range")
+    return array
 
 
 def check_features(settings: Mapping[str, Any], version: int) -> None:
@@ -90,6 +99,7 @@ def read_model(path: PathLike) -> ModelData:
     except Exception as error:  # zipfile, zlib, NumPy and json each have their own kinds
         raise ModelFileError(f"the model file is cut off or damaged ({error})") from None
     for name, array in arrays.items():
-        if array.dtype.kind not in "fiub" or not np.isfinite(array).all():
+        if array.dtype.kind not in "fiub" or array.itemsize > 8 or not np.isfinite(array).all():
             raise ModelFileError(f"the model file is damaged: {name} does not hold finite numbers")
+        arrays[name] = array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
     return model

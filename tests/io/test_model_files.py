@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import numpy as np
@@ -6,6 +7,7 @@ from signals import RATE
 
 import fastvc
 from fastvc import ModelFileError
+from fastvc.io.model_file import read_model, write_model
 
 
 def test_round_trip(converter, sentence, tmp_path):
@@ -63,3 +65,45 @@ def test_files_that_are_not_models(model, tmp_path):
     }.items():
         with pytest.raises(ModelFileError, match=f"{name}.npz: .*{message}"):
             fastvc.load(tmp_path / f"{name}.npz")
+
+
+@pytest.mark.parametrize(
+    "name", ["pitch/register", "pitch/causal/heights", "timbre/means", "timbre/source_mean"]
+)
+def test_values_that_would_overflow_are_refused(model, tmp_path, name):
+    arrays = dict(np.load(model))
+    np.savez(tmp_path / "m.npz", **arrays | {name: arrays[name] * 1e30})
+    with pytest.raises(ModelFileError, match="out of range"):
+        fastvc.load(tmp_path / "m.npz")
+
+
+def test_the_other_byte_order_gives_the_same_model(man, sentence, tmp_path):
+    converter = fastvc.train(
+        [(man[: 9 * RATE], RATE)], [(sentence, RATE)], timbre=False, pitch="gmm"
+    )
+    converter.save(path := tmp_path / "m.npz")
+    arrays = dict(np.load(path))
+    np.savez(path, **{name: a.astype(a.dtype.newbyteorder()) for name, a in arrays.items()})
+    np.testing.assert_array_equal(
+        fastvc.load(path).convert(sentence, RATE), converter.convert(sentence, RATE)
+    )
+
+
+def test_each_kind_is_told_from_the_others(model, verifier_file, voice_file):
+    kinds = {model: fastvc.Converter, verifier_file: fastvc.Verifier, voice_file: fastvc.Voice}
+    for (path, found), (_, wanted) in itertools.permutations(kinds.items(), 2):
+        with pytest.raises(ModelFileError, match=f"a {found.KIND}, but a {wanted.KIND} is needed"):
+            fastvc.load(path, wanted)
+
+
+@pytest.mark.parametrize("fixture", ["verifier_file", "voice_file"])
+def test_the_other_kinds_check_their_version_and_every_shape(request, tmp_path, fixture):
+    data = read_model(request.getfixturevalue(fixture))
+    write_model(path := tmp_path / "m.npz", data._replace(settings={"feature_version": 99}))
+    with pytest.raises(ModelFileError, match="newer fastvc"):
+        fastvc.load(path)
+    for name, array in data.arrays.items():
+        header = json.dumps({"format_version": 1, "kind": data.kind, "settings": data.settings})
+        np.savez(path, fastvc=header, **data.arrays | {name: array[..., :-1]})
+        with pytest.raises(ModelFileError):
+            fastvc.load(path)

@@ -12,7 +12,7 @@ import numpy as np
 from fastvc.arrays import Float32, Float64
 from fastvc.conversion.pitch.contour import Contour, Register
 from fastvc.conversion.pitch.phrases import phrase_features
-from fastvc.io.model_file import Arrays, shaped
+from fastvc.io.model_file import Arrays, bounded
 from fastvc.kernels.prosody import ONE_SIDE
 from fastvc.stats.histogram import BinnedCurve
 from fastvc.stats.regression import ridge
@@ -20,6 +20,7 @@ from fastvc.stats.regression import ridge
 N_KNOTS = 15
 _REACH = 3.5  # standard deviations on either side that the curve covers
 _STRIDE = 4
+_MOST_VALUE = 1e12  # a monotone source gives steep fits; beyond this, float32 would overflow
 
 
 class CausalPitch(NamedTuple):
@@ -64,8 +65,11 @@ class CausalPitch(NamedTuple):
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        weights = shaped(arrays, "weights", ONE_SIDE).astype(np.float32)
-        return cls(shaped(arrays, "heights", N_KNOTS), shaped(arrays, "outer_slopes", 2), weights)
+        return cls(
+            bounded(arrays, "heights", _MOST_VALUE, N_KNOTS),
+            bounded(arrays, "outer_slopes", _MOST_VALUE, 2),
+            bounded(arrays, "weights", _MOST_VALUE, ONE_SIDE).astype(np.float32),
+        )
 
     def curve(self, register: Register) -> BinnedCurve:
         low, high = register.unscore(np.array([-_REACH, _REACH]))

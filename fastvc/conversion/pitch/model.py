@@ -9,10 +9,10 @@ import numpy as np
 from fastvc.arrays import Float32, Float64
 from fastvc.audio import FRAME_RATE
 from fastvc.conversion.pitch.causal import CausalPitch
-from fastvc.conversion.pitch.contour import MIN_SPREAD, Contour, Register
+from fastvc.conversion.pitch.contour import MIN_SPREAD, OUTLIER_NATS, Contour, Register
 from fastvc.conversion.pitch.method import METHODS, Parameters, Paths, PitchMethod
 from fastvc.errors import InputError, ModelFileError
-from fastvc.io.model_file import Arrays, group, grouped, shaped
+from fastvc.io.model_file import Arrays, bounded, group, grouped
 from fastvc.kernels.running import normalise_pitch
 
 MIN_VOICED_S = 0.5
@@ -106,11 +106,11 @@ class PitchModel:
                 f"it uses the pitch method {settings['method']!r}; "
                 "import the module that defines it first"
             )
-        mean, spread = map(float, shaped(arrays, "register", 2))
+        mean, spread = map(float, bounded(arrays, "register", 10, 2))
         model = cls(
             METHODS[settings["method"]](**settings["options"]),
             group(arrays, "method"),
-            Register(mean, max(spread, MIN_SPREAD)),
+            Register(mean, min(max(spread, MIN_SPREAD), OUTLIER_NATS)),
             CausalPitch.from_arrays(group(arrays, "causal")),
             bool(settings["any_source"]),
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastvc.arrays import Float64, Floats, Mask
+from fastvc.arrays import Float64, Floats, Mask, as_float64
 from fastvc.conversion.pitch.contour import Contour, Register, typical_log_f0
 from fastvc.conversion.pitch.method import Parameters, Paths, PitchMethod
 from fastvc.errors import InputError, check_whole
@@ -122,14 +122,15 @@ class Triframe(PitchMethod):
     def predict(self, parameters: Parameters, contour: Contour) -> Float64:
         scores = self._generate(_regression(parameters), contour, Register(*parameters["source"]))
         if self.equalize:
-            low, high, slope = parameters["range"]
-            scores = BinnedCurve.through(low, high, parameters["edges"], slope, slope)(scores)
+            low, high, slope = as_float64(parameters["range"])
+            edges = as_float64(parameters["edges"])
+            scores = BinnedCurve.through(low, high, edges, slope, slope)(scores)
         return Register(*parameters["target"]).unscore(scores)
 
 
 def _regression(parameters: Parameters) -> ConditionalGaussians:
     return ConditionalGaussians(
-        parameters["weights"], parameters["means"], parameters["covariances"]
+        *(as_float64(parameters[name]) for name in ("weights", "means", "covariances"))
     )
 
 

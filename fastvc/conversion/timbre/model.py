@@ -11,7 +11,7 @@ from fastvc.conversion.timbre.mixture import JointMixture
 from fastvc.dsp import envelope
 from fastvc.dsp.envelope import N_POINTS
 from fastvc.errors import ModelFileError
-from fastvc.io.model_file import Arrays, shaped
+from fastvc.io.model_file import Arrays, bounded, shaped
 from fastvc.kernels import running
 from fastvc.kernels import timbre as kernels
 from fastvc.kernels.timbre import N_CEPSTRA, N_SHAPES
@@ -20,6 +20,7 @@ from fastvc.stats.regression import ConditionalGaussians
 
 _COSINES = pad_columns(envelope.log_power_basis(N_CEPSTRA))
 _MEASUREMENT_VARIANCE = 0.3  # of a point's log power, about a smooth envelope
+_MOST_VALUE, _MOST_MEAN_NATS = 1e3, 30  # cepstra are logarithms, so training stays far below these
 
 
 @cache
@@ -109,18 +110,18 @@ class TimbreModel:
             "covariances": (count, width, width),
         }
         mixture = JointMixture(
-            *(shaped(arrays, name, *shape).astype(np.float64) for name, shape in shapes.items())
+            *(bounded(arrays, name, _MOST_VALUE, *shape) for name, shape in shapes.items())
         )
-        scales, offsets, level_weights, mean = (
-            shaped(arrays, name, N_CEPSTRA)
-            for name in ("scales", "offsets", "level_weights", "source_mean")
+        scales, offsets, level_weights = (
+            bounded(arrays, name, _MOST_VALUE, N_CEPSTRA)
+            for name in ("scales", "offsets", "level_weights")
         )
-        covariance = shaped(arrays, "source_covariance", N_CEPSTRA, N_CEPSTRA).astype(np.float64)
+        mean = bounded(arrays, "source_mean", _MOST_MEAN_NATS, N_CEPSTRA)
+        covariance = bounded(arrays, "source_covariance", _MOST_VALUE, N_CEPSTRA, N_CEPSTRA)
         n_points = int(shaped(arrays, "n_points"))
         if not (count and mixture.weights.min() > 0 and 1 <= n_points <= N_POINTS):
             raise ModelFileError("its mixture weights or its bandwidth are out of range")
         model = cls(mixture, scales, offsets, level_weights, mean, covariance, n_points)
-        _ = (
-            model.regression
-        )  # fails here, and not in the middle of a batch, if it cannot be factorised
+        # What cannot be factorised fails here, and not in the middle of a batch.
+        _ = model.regression, np.linalg.cholesky(covariance + 1e-6 * np.eye(N_CEPSTRA))
         return model

@@ -34,7 +34,7 @@ def ordinal(number: int) -> str:
 
 
 def digits(written: str) -> str:
-    return " ".join(_UNITS[int(digit)] for digit in written if digit.isdigit())
+    return " ".join(_UNITS[int(digit)] for digit in written if digit.isdecimal())
 
 
 def two_digits(number: int) -> str:
