@@ -30,7 +30,9 @@ VoiceFile = Annotated[
 ]
 Speech = Annotated[list[str], Argument(help="Transcribed recordings: folders or files.")]
 Lexicon = Annotated[str | None, Option(metavar="FILE", help="Your own pronunciations.")]
-Speaker = Annotated[str | None, Option(metavar="NAME", help="Use only this speaker of the corpus.")]
+Speaker = Annotated[
+    str | None, Option(metavar="NAME", help="The one to sound like, if the corpus has several.")
+]
 
 
 @contextmanager
@@ -175,20 +177,21 @@ def select(
     quick: Annotated[
         bool, Option("--quick", help="Estimate, without transcripts and without building voices.")
     ] = False,
+    speaker: Speaker = None,
     lexicon: Lexicon = None,
     plot: Plot = None,
     as_json: AsJson = False,
     workers: Workers = None,
 ) -> None:
     """Rank training speakers by how close they are to a target."""
-    if quick and pairs:
-        raise BadParameter("--quick ranks single speakers only")
+    if quick and (pairs or speaker):
+        raise BadParameter("--quick takes neither --pairs nor --speaker")
     with _naming_what_is_left_out():
         if quick:
             ranking = fastvc.screen_speakers(candidates, target, workers=workers)
         else:
             ranking = fastvc.rank_speakers(
-                candidates, target, pairs=pairs, lexicon=lexicon, workers=workers
+                candidates, target, pairs=pairs, speaker=speaker, lexicon=lexicon, workers=workers
             )
     if as_json:
         rows = [candidate._asdict() for candidate in ranking]

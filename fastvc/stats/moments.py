@@ -1,6 +1,6 @@
 """Sufficient statistics of diagonal Gaussians over frames that may lack a value."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,9 @@ class Gaussians(NamedTuple):
     means: Float32
     variances: Float32
     presence: Float32
+
+    def take(self, rows: Int64) -> Self:
+        return type(self)(*(array[rows] for array in self))
 
 
 def empty_moments(rows: int, dims: int) -> Float32:

@@ -195,7 +195,7 @@ def _posterior(stream: Stream, name: str, takes: Sequence[Take]) -> Stream:
     return stream._replace(table=stream.table._replace(means=moved))
 
 
-def _fluent(stream: Stream, takes: Sequence[Take]) -> list[Take]:
+def fluent(stream: Stream, takes: Sequence[Take]) -> list[Take]:
     """A child who reads aloud halts and drawls. The voice takes only so much of that pace."""
     data = _Data.of(stream, "duration", takes)
     ours, theirs = data.mean(data.means), data.mean(data.x)
@@ -207,8 +207,6 @@ def _fluent(stream: Stream, takes: Sequence[Take]) -> list[Take]:
 
 
 def adapt_stream(stream: Stream, name: str, takes: Sequence[Take], method: str) -> Stream:
-    if name == "duration":
-        takes = _fluent(stream, takes)
     if method != "map":
         stream = _bridged(stream, name, takes)
         stream = _regressed(stream, name, takes, is_constrained=method.startswith("csmaplr"))

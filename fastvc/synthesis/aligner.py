@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastvc.arrays import Float32, Float64, Floats, Int64, evenly
+from fastvc.arrays import Float32, Float64, Floats, Int64, Mask, evenly
 from fastvc.batch.mapping import ordered_map
 from fastvc.dsp.envelope import warping_matrix
 from fastvc.stats import transforms
@@ -23,8 +23,7 @@ from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.takes import N_CEPSTRA, N_STATES, Take, by_speaker, speech_frames
 
 DIMS = 16
-_DURATION_WEIGHT = 3.0  # frames are not independent, so their densities count too much
-_TAIL_COST = 4.0  # of each frame by which a sound is unusually long
+_DURATION_WEIGHT, _TAIL_COST = 8.0, 4.0
 _PAUSE_COST, _LEAST_PAUSE_FRAMES = 30.0, 14
 _WARPS = np.linspace(-0.2, 0.2, 11)
 _FLAT_ROUNDS, _FLAT_TAKES, _TRANSFORM_TAKES = 14, 400, 40
@@ -38,11 +37,16 @@ class Path(NamedTuple):
     durations: Int64  # 0 for the pauses that are not there
 
 
-def duration_costs(means: Floats, variances: Floats, is_pause: np.ndarray) -> Float64:
-    """The rows of `Topology.durations`. A pause's middle state may last for any time."""
+def duration_costs(lengths: Gaussians, is_pause: Mask, weight: float, tail_cost: float) -> Float64:
+    """The rows of `Topology.durations`. A pause's middle state may last for any time.
+
+    Frames are not independent, so durations need a `weight` against them. `tail_cost` is that of
+    each frame by which a sound is unusually long.
+    """
+    means, variances, _ = lengths
     table = np.zeros((means.size, 4))
-    table[:, 0], table[:, 2] = means.ravel(), _TAIL_COST
-    table[:, 1] = _DURATION_WEIGHT / (variances.ravel() + 0.5)
+    table[:, 0], table[:, 2] = means.ravel(), tail_cost
+    table[:, 1] = weight / (variances.ravel() + 0.5)
     table.reshape(-1, N_STATES, 4)[is_pause, N_STATES // 2, :3] = 1.0, 1.0, 0.01
     return table
 
@@ -142,7 +146,7 @@ class Aligner:
         is_pause = states[::N_STATES] == 0
         if N_STATES * (np.count_nonzero(~is_pause) + 2) > frames:
             return None
-        costs = duration_costs(self.lengths.means[states], self.lengths.variances[states], is_pause)
+        costs = duration_costs(self.lengths.take(states), is_pause, _DURATION_WEIGHT, _TAIL_COST)
         optional = N_STATES * np.flatnonzero(is_pause)[1:-1]
         costs[optional, 3] = [_PAUSE_COST * (not word.punctuation) for word in take.words[:-1]]
         skips = np.full(states.size, -1)
@@ -153,7 +157,7 @@ class Aligner:
         bounds = _frames_at(take, shares[:, None] + (-reach, reach))
         x, sounds = (
             speakers[take.speaker].features(take),
-            Gaussians(*(a[states] for a in self.sounds)),
+            self.sounds.take(states),
         )
         for _ in range(2):
             found = best_durations(x, take.voiced, sounds, Topology(costs, skips, bounds))

@@ -18,6 +18,7 @@ from fastvc.synthesis.takes import N_CEPSTRA, STREAMS, Take
 # Trees are grown on the dimensions that tell sounds apart; their leaves then hold them all.
 _SPLIT_DIMS = {"spectrum": np.r_[:24, N_CEPSTRA : N_CEPSTRA + 16], "aperiodicity": np.r_[:8]}
 _ALIGNED_DIMS = (N_CEPSTRA * np.arange(3)[:, None] + np.arange(DIMS)).ravel()
+_DURATION_WEIGHT = 20.0  # durations that know their context are to be trusted
 _REACH_FRAMES = 30  # how far a boundary may move in one round
 _ASKED_SHARE, _SEEN_SHARE = 0.85, 0.6  # of the questions and the phones, in each of several trees
 
@@ -113,7 +114,7 @@ def realign(model: Model, take: Take) -> None:
     sounds = Gaussians(means, variances, model["pitch"].predict(take.contexts).presence)
     ends: Floats = np.cumsum(take.durations)
     bounds = np.c_[ends - take.durations.ravel() - _REACH_FRAMES, ends + _REACH_FRAMES]
-    costs = duration_costs(lengths.means, lengths.variances, take.is_pause)
+    costs = duration_costs(lengths, take.is_pause, _DURATION_WEIGHT, _DURATION_WEIGHT)
     topology = Topology(costs, np.full(ends.size, -1), bounds.clip(0, ends[-1]))
     x = append_deltas(take.values["spectrum"][:, :DIMS], 2)
     if found := best_durations(x, take.voiced, sounds, topology):

@@ -95,14 +95,19 @@ def rank_speakers(
     target: CorpusSource,
     *,
     pairs: bool = False,
+    speaker: str | None = None,
     lexicon: Lexicon | None = None,
     workers: int | None = None,
 ) -> Ranking:
     """Rank speakers, and with `pairs` every two of them, as the start for the target's voice.
 
     Each gets a voice, which is adapted to the target. The less that changes, the closer it is.
+    `speaker` picks the target out of a corpus.
     """
-    contexts, corpus = Contexts(language_named("en", lexicon)), read_speaker(target, None, "target")
+    contexts, corpus = (
+        Contexts(language_named("en", lexicon)),
+        read_speaker(target, speaker, "target"),
+    )
     with single_threaded_blas(), thread_pool(workers) as pool:
         wanted, unread = read_takes(corpus.utterances, contexts.language, pool, MAX_ADAPTATION_S)
         check_amount(wanted, MIN_ADAPTATION_S, [*corpus.left_out, *unread])

@@ -4,11 +4,12 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from fastvc.arrays import Float32
+from fastvc.arrays import Float32, evenly
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.dsp.pitch import limit_f0
 from fastvc.dsp.signal import ANALYSIS_RATE
@@ -18,18 +19,19 @@ from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, write_model
 from fastvc.io.transcripts import Corpus, CorpusSource, read_corpus
 from fastvc.synthesis import storage
-from fastvc.synthesis.adaptation import METHODS, adapt_stream
+from fastvc.synthesis.adaptation import METHODS, adapt_stream, fluent
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.corpus import align_takes, check_amount, read_speaker, report
 from fastvc.synthesis.generation import GlobalVariance, Parameters, likeliest, state_durations
 from fastvc.synthesis.labels import Alignment
-from fastvc.synthesis.model import Model, Stream
-from fastvc.synthesis.takes import Take, read_takes
+from fastvc.synthesis.model import Model, Stream, realign
+from fastvc.synthesis.takes import Take, by_speaker, read_takes
 from fastvc.synthesis.text.language import Lexicon, Word, language_named
 
 FEATURE_VERSION = 1
 MIN_ADAPTATION_S, MAX_ADAPTATION_S = 3, 3600
+_ALIGNING_TAKES = 100  # of each speaker, to which the model adapts before it aligns them all
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,6 +113,8 @@ class Voice:
         return takes, sorted([*corpus.left_out, *unread, *unmatched])
 
     def adapted_to(self, takes: Sequence[Take], method: str, pool: Executor | None) -> Self:
+        takes = fluent(self.model["duration"], takes)
+
         def adapt(name: str) -> Stream:
             return adapt_stream(self.model[name], name, takes, method)
 
@@ -151,6 +155,10 @@ class Voice:
             takes, left_out = self.aligned_takes(
                 read_corpus(recordings, "corpus"), lexicon, np.inf, pool
             )
+            for own in by_speaker(takes).values():
+                some, names = evenly(own, _ALIGNING_TAKES), ("spectrum", "duration")
+                moved = {n: adapt_stream(self.model[n], n, some, "csmaplr") for n in names}
+                list(ordered_map(partial(realign, self.model | moved), own, pool))
         report(left_out)
         return [Alignment.of(take, self.contexts) for take in takes]
 
