@@ -23,6 +23,7 @@ needs_corpora = pytest.mark.skipif(ROOT is None, reason="needs transcribed speec
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     path = tmp_path_factory.mktemp("voice") / "average.npz"
+    fastvc.warmup()
     corpora = sorted(ROOT.glob("arctic-tts/cmu_*"))
     return path, *command("tts", "train", *corpora, "-o", path, "--workers", 2)
 

@@ -44,7 +44,7 @@ def sklearn_model(rounds=ROUNDS):
 
 
 def bob_model(bob):
-    start = bob.KMeansMachine(512, init_method="random", max_iter=5)
+    start = bob.KMeansMachine(512, max_iter=5)
     options = {"update_variances": True, "update_weights": True, "convergence_threshold": None}
     return bob.GMMMachine(512, max_fitting_steps=ROUNDS, k_means_trainer=start, **options).fit(
         peer_frames()

@@ -11,6 +11,8 @@ from fastvc.kernels.jit import inline, kernel
 from fastvc.kernels.simd import lane_sum, load8, splat8, store
 from fastvc.kernels.vector_math import log
 
+_WALKERS = 16
+
 
 @inline
 def _add(row: Float32, out: Float32, is_first: bool) -> None:
@@ -97,12 +99,22 @@ def split_node(
 def find_leaves(contexts: UInt8, nodes: Int64, roots: Int64, out: Int64) -> None:
     """A node is (feature, mask, no, yes). A negative child or root n stands for leaf -1 - n."""
     for tree in range(roots.size):
-        for item in range(contexts.shape[0]):
-            node = roots[tree]
-            while node >= 0:
-                answer = nodes[node, 1] >> np.int64(contexts[item, nodes[node, 0]]) & 1
-                node = nodes[node, 2 + answer]
-            out[item, tree] = -1 - node
+        for first in range(0, contexts.shape[0], _WALKERS):
+            # Several items step down in turn, so that their waits for memory overlap.
+            rows, places = contexts[first : first + _WALKERS], out[first : first + _WALKERS]
+            for item in range(rows.shape[0]):
+                places[item, tree] = roots[tree]
+            is_walking = roots[tree] >= 0
+            while is_walking:
+                is_walking = False
+                for item in range(rows.shape[0]):
+                    place = places[item, tree]
+                    node = nodes[max(place, 0)]
+                    child = node[2 + (node[1] >> np.int64(rows[item, node[0]]) & 1)]
+                    places[item, tree] = child if place >= 0 else place
+                    is_walking |= place >= 0
+            for item in range(rows.shape[0]):
+                places[item, tree] = -1 - places[item, tree]
 
 
 @kernel

@@ -18,7 +18,7 @@ from fastvc.synthesis.takes import Take, by_speaker
 # In nats a frame. Clean speech has about 3, a child on a phone 4, and the wrong words 6 or more.
 _FITTING_MISFIT = 5.0
 _MOST_USUAL_MISFIT = 5.7  # of a speaker's median; above it, the transcripts are wrong throughout
-_RELATIVE_MISFITS = 1.25, 1.8  # over that median: the least and the most that the limit is
+_RELATIVE_MISFITS = 1.25, 2.1  # over that median: the least and the most that the limit is
 _LEAST_CONTRAST = 1.8  # of wrong transcripts' misfit over right ones'; 3 or more is usual
 
 
