@@ -55,6 +55,8 @@ class _QuickCache(caching.FunctionCache):
 def kernel(function: Function, *, nogil: bool = True) -> Function:
     """Compile on first use, and keep the machine code on disk where that is possible."""
     dispatcher = numba.njit(**OPTIONS | {"nogil": nogil})(function)
+    # Other packages' Numba extensions can take longer to import than a command takes to run.
+    dispatcher._compilation_chain_init_hook = lambda: None
     if CACHE_FOLDER is not None and not numba.config.DISABLE_JIT:
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
         try:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastvc.arrays import Float32, Float64, Int64, UInt8
 from fastvc.kernels.gmm import full_log_joint, softmax_rows
-from fastvc.kernels.jit import kernel
+from fastvc.kernels.jit import helper, kernel
 from fastvc.kernels.linear import multiply
 
 _LEAST_SHARE = 0.01
@@ -29,6 +29,30 @@ class Regressor(NamedTuple):
     shares: Float32
     log_totals: Float64
     product: Float32
+
+
+@helper
+def _mix(model: Regressor, x: Float32, means: Float64, variances: Float64) -> None:
+    shares, totals = model.shares, model.log_totals
+    least = min(_LEAST_SHARE, 0.5 / shares.shape[1])
+    for n in range(x.shape[0]):
+        total = 0.0
+        for k in range(model.slopes.shape[0]):
+            total += shares[n, k] if shares[n, k] > least else 0.0
+        totals[n] = total
+        for d in range(means.shape[1]):
+            means[n, d] = variances[n, d] = 0.0
+    # One component at a time, so that its slopes stay in the first-level cache.
+    for k in range(model.slopes.shape[0]):
+        intercepts, spreads = model.intercepts[k], model.variances[k]
+        for n in range(x.shape[0]):
+            if shares[n, k] > least:
+                share, mean, variance = shares[n, k] / totals[n], means[n], variances[n]
+                multiply(x[n], model.slopes[k], model.product)
+                for d in range(mean.size):
+                    mean[d] += share * (model.product[d] + intercepts[d])
+                for d in range(mean.size):
+                    variance[d] += share * spreads[d]
 
 
 @kernel
@@ -55,19 +79,4 @@ def regress(model: Regressor, x: Float32, means: Float64, variances: Float64) ->
             for k in range(row.size):
                 row[k] *= model.sharpness
         softmax_rows(shares, model.log_totals)
-        for n in range(block.shape[0]):
-            mean, variance = means[start + n], variances[start + n]
-            least = min(_LEAST_SHARE, 0.5 / shares.shape[1])
-            total = 0.0
-            for k in range(model.slopes.shape[0]):
-                total += shares[n, k] if shares[n, k] > least else 0.0
-            for d in range(mean.size):
-                mean[d] = variance[d] = 0.0
-            for k in range(model.slopes.shape[0]):
-                if shares[n, k] > least:
-                    share = shares[n, k] / total
-                    multiply(block[n], model.slopes[k], model.product)
-                    for d in range(mean.size):
-                        mean[d] += share * (model.product[d] + model.intercepts[k, d])
-                    for d in range(mean.size):
-                        variance[d] += share * model.variances[k, d]
+        _mix(model, block, means[start:], variances[start:])
