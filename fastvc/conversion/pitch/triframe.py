@@ -129,9 +129,10 @@ class Triframe(PitchMethod):
 
 
 def _regression(parameters: Parameters) -> ConditionalGaussians:
-    return ConditionalGaussians(
-        *(as_float64(parameters[name]) for name in ("weights", "means", "covariances"))
+    weights, means, covariances = (
+        as_float64(parameters[name]) for name in ("weights", "means", "covariances")
     )
+    return ConditionalGaussians(weights, means, covariances)
 
 
 @dataclass(frozen=True)
