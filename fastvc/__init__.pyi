@@ -26,6 +26,8 @@ from .errors import SpeechError as SpeechError
 from .evaluation.scoring import evaluate as evaluate
 from .evaluation.trials import acceptance as acceptance
 from .evaluation.trials import evaluate_verifier as evaluate_verifier
+from .io.f0_files import read_f0 as read_f0
+from .io.f0_files import write_f0 as write_f0
 from .io.reading import read_audio as read_audio
 from .io.writing import write_audio as write_audio
 from .loading import load as load

@@ -95,6 +95,13 @@ def test_a_voice_adapts_to_a_mix_of_poor_recordings(voice, readings):
     assert level_db(ours) == pytest.approx(level_db(theirs), abs=3)
 
 
+def test_clicks_do_not_set_a_voices_level(voice, readings):
+    clean = readings["ljspeech"][:6]
+    clicked = [(*SPOILS["after a click"](audio), text) for audio, _, text in clean]
+    ours, theirs = (voice.adapt(takes).say("How are you today?") for takes in (clicked, clean))
+    assert level_db(ours) == pytest.approx(level_db(theirs), abs=2)
+
+
 @pytest.mark.parametrize("f0_hz", [70, 400, 1000])
 def test_high_and_low_voices_are_shifted_without_octave_jumps(converters, f0_hz):
     audio, converter = vowel(f0_hz, vibrato=0.02)[0], converters["pitch"]

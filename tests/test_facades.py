@@ -194,7 +194,7 @@ def test_statistics_take_any_type_and_order(dtype, order, rows, pairs):
     plain = np.random.default_rng(rows).integers(1, 250, (2, rows, 2 * pairs)).astype(float)
     other = plain.astype(dtype, order=order)
     other.flags.writeable = False
-    for name in sorted(STATISTICS.keys() - {"histogram", "train_f0", "mcd"}):
+    for name in sorted(STATISTICS.keys() - {"histogram", "train_f0"}):
         np.testing.assert_allclose(
             STATISTICS[name](*other), STATISTICS[name](*plain), 1e-5, 0, err_msg=name
         )

@@ -1,4 +1,4 @@
-"""Files that earlier versions saved must open, and do what they did. All come from the demo's audio."""
+"""Saved files, made from the demo's audio, must open and do what they did."""
 
 from pathlib import Path
 

@@ -20,6 +20,9 @@ Scheduler = Annotated[
 ]
 ModelOutput = Annotated[str, Option("--output", "-o", metavar="FILE", help="The .npz to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
+Tracker = Annotated[str, Option(metavar="NAME", help="fastvc, or WORLD's dio or harvest.")]
+F0MinHz = Annotated[float, Option(help="The lowest pitch to look for.")]
+F0MaxHz = Annotated[float, Option(help="The highest pitch to look for.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 FalseAcceptRate = Annotated[
     float, Option(metavar="SHARE", help="The share of impostors that may pass, up to 0.1.")

@@ -7,7 +7,7 @@ from typer import BadParameter, Exit, Option
 
 from fastvc.cli.convert import OUTPUT, Inputs
 from fastvc.cli.messages import announce_compiling, printable, tell
-from fastvc.cli.options import Overwrite, Plot, Workers, save_plot
+from fastvc.cli.options import F0MaxHz, F0MinHz, Overwrite, Plot, Tracker, Workers, save_plot
 from fastvc.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,11 +35,9 @@ def pitch(
         str | None, Option(metavar="SUFFIX", help="PitchTier, lf0, npy or csv.  [default: csv]")
     ] = None,
     plot: Plot = None,
-    tracker: Annotated[
-        str, Option(metavar="NAME", help="fastvc, or WORLD's dio or harvest.")
-    ] = "fastvc",
-    f0_min_hz: Annotated[float, Option(help="The lowest pitch to look for.")] = 50.0,
-    f0_max_hz: Annotated[float, Option(help="The highest pitch to look for.")] = 1100.0,
+    tracker: Tracker = "fastvc",
+    f0_min_hz: F0MinHz = 50.0,
+    f0_max_hz: F0MaxHz = 1100.0,
     overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:

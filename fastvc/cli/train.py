@@ -6,7 +6,16 @@ from typer import Argument, BadParameter, Option
 
 import fastvc
 from fastvc.cli.messages import announce_compiling, tell
-from fastvc.cli.options import ModelOutput, Scheduler, Workers, check_model_output, cluster
+from fastvc.cli.options import (
+    F0MaxHz,
+    F0MinHz,
+    ModelOutput,
+    Scheduler,
+    Tracker,
+    Workers,
+    check_model_output,
+    cluster,
+)
 
 
 def train(
@@ -29,11 +38,9 @@ def train(
     parallel: Annotated[
         bool, Option("--parallel", help="Files of one name hold the same sentence.")
     ] = False,
-    tracker: Annotated[
-        str, Option(metavar="NAME", help="fastvc, or WORLD's dio or harvest.")
-    ] = "fastvc",
-    f0_min_hz: Annotated[float, Option(help="The lowest pitch to look for.")] = 50.0,
-    f0_max_hz: Annotated[float, Option(help="The highest pitch to look for.")] = 1100.0,
+    tracker: Tracker = "fastvc",
+    f0_min_hz: F0MinHz = 50.0,
+    f0_max_hz: F0MaxHz = 1100.0,
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:

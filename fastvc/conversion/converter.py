@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32
@@ -18,8 +17,8 @@ from fastvc.conversion.pitch.model import PitchModel
 from fastvc.conversion.rendering import Renderer
 from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.dsp.pitch import PitchSettings
-from fastvc.dsp.segments import CONTEXT_S, SEGMENT_S, assemble, own_frames, split_array
-from fastvc.dsp.signal import Signal
+from fastvc.dsp.segments import CONTEXT_S, SEGMENT_S, assemble, split_array
+from fastvc.dsp.signal import Signal, map_frames
 from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, group, grouped, write_model
@@ -115,11 +114,12 @@ class Converter:
         self, audio: ArrayLike, rate: int, *, semitones: float = 0.0, pitch_strength: float = 1.0
     ) -> Float32:
         """The contour that `convert` would give this audio, in Hz every 5 ms."""
-        render, parts = self.renderer(Controls(semitones, pitch_strength)), []
-        for segment in split_array(check_layout(audio), check_rate(rate)):
-            contour = Contour(*self.settings.track(Signal(segment.audio, segment.rate)))
-            parts.append(own_frames(render.target_pitch(contour)[0], segment))
-        return np.concatenate(parts)
+        render = self.renderer(Controls(semitones, pitch_strength))
+
+        def predict(signal: Signal, _: int) -> Float32:
+            return render.target_pitch(Contour(*self.settings.track(signal)))[0]
+
+        return map_frames(predict, audio, rate)
 
     def convert_f0(
         self,

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fastvc.arrays import aligned_zeros
-from fastvc.audio import FRAME_RATE
+from fastvc.arrays import aligned_zeros, pad_columns
+from fastvc.audio import FRAME_RATE, MIN_RATE
 from fastvc.conversion.rendering import Renderer
 from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.dsp import envelope
@@ -15,6 +15,7 @@ from fastvc.dsp.resynthesis import new_shifter
 from fastvc.dsp.signal import ANALYSIS_RATE, Signal, analysis_resampler, margin
 from fastvc.dsp.tracker import low_band_resampler, new_tracker
 from fastvc.kernels import mlpg, pitch, prosody
+from fastvc.kernels.live_band import Band
 from fastvc.kernels.live_pitch import LivePitch
 from fastvc.kernels.live_timbre import PAST_FRAMES, LiveTimbre
 from fastvc.kernels.stream import LOW_BAND_REACH, SLIDE_FRAME, Engine, samples_needed
@@ -81,12 +82,15 @@ def _new_engine(renderer: Renderer, rate: int, delay_ms: float) -> Engine:
 
 def _new_live_timbre(model: TimbreModel, engine: Engine) -> LiveTimbre:
     rate, window = engine.shifter.rate, PAST_FRAMES + max(engine.lag_frames, 0) + 1
-    n_points = envelope.points_below_nyquist(rate)
+    full, narrow = map(envelope.points_below_nyquist, (rate, MIN_RATE))
+    transforms = pad_columns(np.stack([model.transform(full), model.transform(narrow)]))
+    widths = np.stack([model.finish(full).widths, model.finish(narrow).widths])
     return LiveTimbre(
-        envelope.new_analyser(model.transform(n_points), _HALF_WINDOW_S),
+        envelope.new_analyser(pad_columns(transforms[0]), _HALF_WINDOW_S),
+        Band(transforms, widths, np.array([-np.inf, -np.inf, 0, 0])),
         model.normaliser(engine.pitch.mean),
         model.regression.regressor(2, sharpness=1),
-        model.finish(n_points),
+        model.finish(full),
         new_filter(N_CEPSTRA, rate),
         cepstra=aligned_zeros(2, _FRAMES, N_CEPSTRA),
         statistics=np.ones((2, _FRAMES, 2 * N_SHAPES)),

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Float64, Floats, aligned_zeros, pad_columns
-from fastvc.audio import check_rate
 from fastvc.dsp.pitch import analyse_frames
 from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
 from fastvc.errors import check_whole
@@ -107,6 +106,11 @@ def occupied_points(signal: Signal, f0_hz: Float32) -> int:
     return min(count, points_below_nyquist(signal.rate))
 
 
+def _own_band_cepstra(count: int, signal: Signal, f0_hz: Float32) -> Float32:
+    transform = cepstral_transform(count, points_below_nyquist(signal.rate))
+    return signal_cepstra(signal, f0_hz, transform)[:, :count]
+
+
 def mel_cepstra(
     audio: ArrayLike, rate: int, *, order: int = 24, f0_hz: ArrayLike | None = None
 ) -> Float32:
@@ -115,10 +119,7 @@ def mel_cepstra(
     They follow SPTK's convention at 16 kHz, with alpha = 0.41. F0 is tracked unless it is given.
     """
     count = check_whole("order", order, 1, MAX_ORDER) + 1
-    transform = cepstral_transform(count, points_below_nyquist(check_rate(rate)))
-    return analyse_frames(partial(signal_cepstra, transform=transform), audio, rate, f0_hz)[
-        :, :count
-    ]
+    return analyse_frames(partial(_own_band_cepstra, count), audio, rate, f0_hz)
 
 
 def spectral_envelope(
@@ -131,5 +132,9 @@ def spectral_envelope(
     basis = log_power_basis(
         MAX_ORDER + 1, np.linspace(0, NYQUIST_HZ, check_whole("n_bins", n_bins, 2, 8193))
     )
-    powers = mel_cepstra(audio, rate, order=MAX_ORDER, f0_hz=f0_hz) @ basis.astype(np.float32)
-    return np.exp(powers, out=powers)
+
+    def analyse(signal: Signal, own_hz: Float32) -> Float32:
+        powers = _own_band_cepstra(MAX_ORDER + 1, signal, own_hz) @ basis.astype(np.float32)
+        return np.exp(powers, out=powers)
+
+    return analyse_frames(analyse, audio, rate, f0_hz)

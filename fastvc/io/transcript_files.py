@@ -12,6 +12,8 @@ LineParser = Callable[[str], tuple[str, str]]  # gives the id and the text
 
 _FESTVOX_LINE = re.compile(r'\(\s*+([^\s"]++)\s*+["“](.*)["”]\s*\)')
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+# Without a tab, a name must stand before a wide gap, or look like an id.
+_SPACED_NAME = re.compile(r"^(?:\S++(?=  )|[^\s\d_,;]*+[\d_][^\s,;]*+(?= ))")
 _HEADINGS = frozenset({"text", "sentence", "transcript", "transcription"})
 
 
@@ -36,6 +38,8 @@ def _ljspeech(line: str) -> tuple[str, str]:
 
 
 def _tab_separated(line: str) -> tuple[str, str]:
+    if "\t" not in line:
+        line = _SPACED_NAME.sub("\\g<0>\t", line, count=1)
     cells = [_unquote(cell.strip()) for cell in line.split("\t") if cell.strip()]
     if len(cells) != 2 or (cells[0].count(" ") > 1 and " " not in cells[1]):  # or swapped
         raise InputError(f"expected a name, a tab and a sentence; got {line[:60]!r}")

@@ -9,6 +9,7 @@ from fastvc.kernels import running
 from fastvc.kernels.envelope import HOP, Analyser, analyse
 from fastvc.kernels.filter import Filter
 from fastvc.kernels.jit import helper, inline
+from fastvc.kernels.live_band import Band, follow_band
 from fastvc.kernels.mlpg import generate
 from fastvc.kernels.regression import Regressor, regress
 from fastvc.kernels.timbre import (
@@ -32,6 +33,7 @@ PAST_FRAMES = 8  # the trajectory hardly depends on anything earlier
 
 class LiveTimbre(NamedTuple):
     analyser: Analyser
+    band: Band
     normaliser: Normaliser
     regressor: Regressor
     finish: Finish
@@ -75,6 +77,7 @@ def hear_frame(
         f0_hz[frame : frame + 1],
         heard[frame:],
     )
+    follow_band(live.band, live.analyser, f0_hz[frame] > 0, live.finish.widths)
     running.follow(heard[frame], is_clear, running.KEEP, live.sums)
     # A stream cannot see a vowel coming, so any sound well above the noise counts as speech too.
     level, onsets = heard[frame, 0], live.onsets

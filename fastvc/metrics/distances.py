@@ -60,7 +60,7 @@ def mcd(first: ArrayLike, second: ArrayLike) -> float:
 
     Both have shape (frames, order + 1), as from `mel_cepstra`. c0 is left out.
     """
-    a = as_matrix("first", first)
+    a = as_matrix("first", first).astype(np.float64)
     b = as_matrix("second", second, columns=a.shape[1])
     i, j = dtw(a[:, 1:], b[:, 1:])
     return float(

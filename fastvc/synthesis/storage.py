@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastvc.errors import ModelFileError
-from fastvc.io.model_file import Arrays, group, grouped, shaped
+from fastvc.io.model_file import Arrays, bounded, group, grouped, shaped
 from fastvc.stats.moments import Gaussians
 from fastvc.stats.trees import Forest
 from fastvc.synthesis.aligner import DIMS, Aligner
@@ -49,7 +49,10 @@ def restore(
     rows = N_STATES * len(phones)
     sounds, lengths = group(arrays, "sounds"), group(arrays, "lengths")
     variance = GlobalVariance(
-        *(shaped(arrays, f"variance/{name}", N_CEPSTRA + 1) for name in GlobalVariance._fields)
+        *(
+            bounded(arrays, f"variance/{name}", 1e4, N_CEPSTRA + 1)
+            for name in GlobalVariance._fields
+        )
     )
     if min(variance.natural.min(), variance.generated.min()) <= 0:
         raise ModelFileError("the model file is damaged: a variance is not positive")

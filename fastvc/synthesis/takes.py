@@ -28,6 +28,7 @@ N_STATES, N_CEPSTRA = 5, 40
 MAX_TAKE_S = 120
 SPEECH_RMS = 0.06  # every take is brought to this level, so it is also the voice's
 _LOWEST_C0 = math.log(2e-5)  # digital silence counts as the quiet of 16 bits
+_CLICK_RATIO = 16.0  # of power, over that of loud voiced frames
 _PAUSE_FRAMES = 10  # a pause's state counts for at most this many, however long it lasts
 
 
@@ -99,6 +100,14 @@ class Take:
         return by_state.ravel().repeat(self.durations.ravel())
 
 
+def _speech_power(signal: Signal, voiced: Mask, is_speech: Mask) -> float:
+    """Clicks and coughs, far louder than the voice, do not count."""
+    starts = signal.origin + np.arange(voiced.size + 1) * signal.rate // FRAME_RATE
+    energies = np.add.reduceat(np.square(signal.padded), starts)[:-1]
+    counts = energies < _CLICK_RATIO * np.quantile(energies[voiced], 0.9)
+    return float(energies[counts].sum() / (is_speech.sum() * signal.rate / FRAME_RATE)) + 1e-30
+
+
 def analyse(
     audio: Float32, rate: int, settings: PitchSettings
 ) -> tuple[dict[str, Float32], Mask, Mask]:
@@ -115,7 +124,7 @@ def analyse(
     loud = np.quantile(levels[voiced], 0.9)
     quiet = max(np.quantile(levels, 0.05), loud - 5)
     is_speech = voiced | (levels > quiet + 0.4 * (loud - quiet))
-    power = float(signal.padded @ signal.padded) / (is_speech.sum() * rate / FRAME_RATE)
+    power = _speech_power(signal, voiced, is_speech)
     np.maximum(levels + math.log(SPEECH_RMS / math.sqrt(power)), _LOWEST_C0, out=levels)
     # Through unvoiced gaps the contour is joined up, which gives every voiced frame its deltas.
     log_f0 = np.interp(np.arange(f0_hz.size), np.flatnonzero(voiced), np.log(f0_hz[voiced]))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soxr
 from scipy import signal
-from signals import RATE, cents, level_db, median_f0, noise, vowel
+from signals import RATE, band_db, cents, level_db, median_f0, noise, vowel
 
 from fastvc import InputError, metrics, track_pitch
 
@@ -165,3 +165,14 @@ def test_bad_options(converters):
         converters["pitch"].stream(RATE, delay_ms=5)
     with pytest.raises(InputError, match="timbre_strength"):
         converters["pitch"].stream(RATE).set(timbre_strength=2)
+
+
+def test_upsampled_telephone_audio_streams_as_it_would_at_its_own_rate(converters, sentence):
+    narrow = soxr.resample(sentence, RATE, 8000)
+    expected = soxr.resample(converters["voice"].stream(8000).process(narrow), 8000, RATE)[RATE:]
+    out = converters["voice"].stream(RATE).process(soxr.resample(narrow, 8000, RATE))[RATE:]
+    assert band_db(out, RATE, 5000, 8000) < band_db(out, RATE, 300, 3400) - 45
+    for band_hz in (300, 1000), (1000, 2000), (2000, 3400):
+        assert band_db(out, RATE, *band_hz) == pytest.approx(
+            band_db(expected, RATE, *band_hz), abs=1.5
+        )
