@@ -29,6 +29,7 @@ MAX_TAKE_S = 120
 SPEECH_RMS = 0.06  # every take is brought to this level, so it is also the voice's
 _LOWEST_C0 = math.log(2e-5)  # digital silence counts as the quiet of 16 bits
 _CLICK_RATIO = 16.0  # of power, over that of loud voiced frames
+_CLICK_FRAMES = 9  # that a window spreads it over
 _PAUSE_FRAMES = 10  # a pause's state counts for at most this many, however long it lasts
 
 
@@ -100,12 +101,9 @@ class Take:
         return by_state.ravel().repeat(self.durations.ravel())
 
 
-def _speech_power(signal: Signal, voiced: Mask, is_speech: Mask) -> float:
-    """Clicks and coughs, far louder than the voice, do not count."""
-    starts = signal.origin + np.arange(voiced.size + 1) * signal.rate // FRAME_RATE
-    energies = np.add.reduceat(np.square(signal.padded), starts)[:-1]
-    counts = energies < _CLICK_RATIO * np.quantile(energies[voiced], 0.9)
-    return float(energies[counts].sum() / (is_speech.sum() * signal.rate / FRAME_RATE)) + 1e-30
+def _frame_powers(signal: Signal) -> Float32:
+    starts = signal.origin + np.arange(signal.n_frames + 1) * signal.rate // FRAME_RATE
+    return np.add.reduceat(np.square(signal.padded), starts)[:-1] * (FRAME_RATE / signal.rate)
 
 
 def analyse(
@@ -120,11 +118,14 @@ def analyse(
         raise InputError("it holds no voiced speech")
     transform = cepstral_transform(N_CEPSTRA, occupied_points(signal, f0_hz))
     cepstra = signal_cepstra(signal, f0_hz, transform)[:, :N_CEPSTRA].copy()
-    levels, voiced = cepstra[:, 0], f0_hz > 0
+    levels, voiced, powers = cepstra[:, 0], f0_hz > 0, _frame_powers(signal)
+    is_click = (powers > _CLICK_RATIO * np.quantile(powers[voiced], 0.9)) & ~voiced
+    is_click = np.convolve(is_click, np.ones(_CLICK_FRAMES), "same").astype(bool) & ~voiced
+    levels[is_click] = levels.min()  # so it is taken for a pause
     loud = np.quantile(levels[voiced], 0.9)
     quiet = max(np.quantile(levels, 0.05), loud - 5)
     is_speech = voiced | (levels > quiet + 0.4 * (loud - quiet))
-    power = _speech_power(signal, voiced, is_speech)
+    power = float(powers[~is_click].sum() / is_speech.sum()) + 1e-30
     np.maximum(levels + math.log(SPEECH_RMS / math.sqrt(power)), _LOWEST_C0, out=levels)
     # Through unvoiced gaps the contour is joined up, which gives every voiced frame its deltas.
     log_f0 = np.interp(np.arange(f0_hz.size), np.flatnonzero(voiced), np.log(f0_hz[voiced]))
