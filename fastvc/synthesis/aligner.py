@@ -23,7 +23,7 @@ from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.takes import N_CEPSTRA, N_STATES, Take, by_speaker, speech_frames
 
 DIMS = 16
-_DURATION_WEIGHT, _TAIL_COST = 8.0, 4.0
+LEARNING_COSTS = 3.0, 4.0  # with more weight, durations would learn mostly from themselves
 _PAUSE_COST, _LEAST_PAUSE_FRAMES = 30.0, 14
 _WARPS = np.linspace(-0.2, 0.2, 11)
 _FLAT_ROUNDS, _FLAT_TAKES, _TRANSFORM_TAKES = 14, 400, 40
@@ -146,7 +146,7 @@ class Aligner:
         is_pause = states[::N_STATES] == 0
         if N_STATES * (np.count_nonzero(~is_pause) + 2) > frames:
             return None
-        costs = duration_costs(self.lengths.take(states), is_pause, _DURATION_WEIGHT, _TAIL_COST)
+        costs = duration_costs(self.lengths.take(states), is_pause, *LEARNING_COSTS)
         optional = N_STATES * np.flatnonzero(is_pause)[1:-1]
         costs[optional, 3] = [_PAUSE_COST * (not word.punctuation) for word in take.words[:-1]]
         skips = np.full(states.size, -1)

@@ -12,13 +12,13 @@ from fastvc.stats.hsmm import Topology, best_durations
 from fastvc.stats.mlpg import append_deltas
 from fastvc.stats.moments import Gaussians, add_moments, empty_moments, estimate, select_dims
 from fastvc.stats.trees import Forest, grow_tree, mean_of_leaves, sum_by_leaf
-from fastvc.synthesis.aligner import DIMS, duration_costs
+from fastvc.synthesis.aligner import DIMS, LEARNING_COSTS, duration_costs
 from fastvc.synthesis.takes import N_CEPSTRA, STREAMS, Take
 
 # Trees are grown on the dimensions that tell sounds apart; their leaves then hold them all.
 _SPLIT_DIMS = {"spectrum": np.r_[:24, N_CEPSTRA : N_CEPSTRA + 16], "aperiodicity": np.r_[:8]}
 _ALIGNED_DIMS = (N_CEPSTRA * np.arange(3)[:, None] + np.arange(DIMS)).ravel()
-_DURATION_WEIGHT = 20.0  # durations that know their context are to be trusted
+LABELLING_COSTS = 20.0, 20.0  # durations that have been learned in context place boundaries well
 _REACH_FRAMES = 30  # how far a boundary may move in one round
 _ASKED_SHARE, _SEEN_SHARE = 0.85, 0.6  # of the questions and the phones, in each of several trees
 
@@ -107,14 +107,14 @@ def cluster(
     return Stream(forest, table, states)
 
 
-def realign(model: Model, take: Take) -> None:
+def realign(model: Model, take: Take, weights: tuple[float, float] = LEARNING_COSTS) -> None:
     """Move a take's boundaries to where the context-dependent model would have them."""
     spectrum, lengths = (model[name].predict(take.contexts) for name in ("spectrum", "duration"))
     means, variances = (array[:, _ALIGNED_DIMS] for array in spectrum[:2])
     sounds = Gaussians(means, variances, model["pitch"].predict(take.contexts).presence)
     ends: Floats = np.cumsum(take.durations)
     bounds = np.c_[ends - take.durations.ravel() - _REACH_FRAMES, ends + _REACH_FRAMES]
-    costs = duration_costs(lengths, take.is_pause, _DURATION_WEIGHT, _DURATION_WEIGHT)
+    costs = duration_costs(lengths, take.is_pause, *weights)
     topology = Topology(costs, np.full(ends.size, -1), bounds.clip(0, ends[-1]))
     x = append_deltas(take.values["spectrum"][:, :DIMS], 2)
     if found := best_durations(x, take.voiced, sounds, topology):

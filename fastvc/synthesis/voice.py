@@ -25,7 +25,7 @@ from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.corpus import align_takes, check_amount, read_speaker, report
 from fastvc.synthesis.generation import GlobalVariance, Parameters, likeliest, state_durations
 from fastvc.synthesis.labels import Alignment
-from fastvc.synthesis.model import Model, Stream, realign
+from fastvc.synthesis.model import LABELLING_COSTS, Model, Stream, realign
 from fastvc.synthesis.takes import Take, by_speaker, read_takes
 from fastvc.synthesis.text.language import Lexicon, Word, language_named
 
@@ -158,7 +158,8 @@ class Voice:
             for own in by_speaker(takes).values():
                 some, names = evenly(own, _ALIGNING_TAKES), ("spectrum", "duration")
                 moved = {n: adapt_stream(self.model[n], n, some, "csmaplr") for n in names}
-                list(ordered_map(partial(realign, self.model | moved), own, pool))
+                label = partial(realign, self.model | moved, weights=LABELLING_COSTS)
+                list(ordered_map(label, own, pool))
         report(left_out)
         return [Alignment.of(take, self.contexts) for take in takes]
 

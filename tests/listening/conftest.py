@@ -1,5 +1,6 @@
 import itertools
 import re
+import signal
 import subprocess
 import sys
 
@@ -46,7 +47,13 @@ def start_server():
 
     def start(folder, port=0):
         command = [sys.executable, "-m", "fastvc", "listen", "serve", folder, "--port", str(port)]
-        processes.append(process := subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        process = subprocess.Popen(
+            command,
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        processes.append(process)
         line = process.stderr.readline()
         url = re.search(r"http://127\.0\.0\.1:\d+/", line)
         assert url, line
