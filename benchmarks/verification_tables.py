@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from corpora import SPEAKERS, files, root
+from corpora import MAIN_PAIRS, SPEAKERS, files, root, training_files
 from results import markdown
 
 import fastvc
@@ -47,8 +47,7 @@ def conditions(verifier, test):
 
 def librispeech(folder, **options):
     verifier = fastvc.train_verifier(folder / "background", **options)
-    for speaker in sorted((folder / "enroll").iterdir()):
-        verifier.enroll(speaker.name, speaker)
+    verifier.enroll_folders(folder / "enroll")
     return verifier, conditions(verifier, folder / "test")
 
 
@@ -61,6 +60,22 @@ def other_speakers(verifier, folder):
         for path in files(name, "eval"):
             fastvc.write_audio(folder / name / f"{path.stem}.wav", *fastvc.read_audio(path))
     return conditions(verifier, folder)
+
+
+def converted_speech(verifier):
+    """How often the main pairs' sentences pass for each speaker. Both must be enrolled."""
+    shares = {"Unconverted": [], "Pitch only": [], "Whole voice": []}
+    for source, target in MAIN_PAIRS:
+        clips = [fastvc.read_audio(path) for path in files(source, "eval")]
+        for label, own in shares.items():
+            outputs = clips
+            if label != "Unconverted":
+                speech = training_files(source, target)
+                converter = fastvc.train(*speech, timbre=label == "Whole voice")
+                outputs = [(converter.convert(*clip), clip[1]) for clip in clips]
+            own.append([*fastvc.acceptance(verifier, outputs, [target, source]).values()])
+    rows = [[name, *(f"{x:.0%}" for x in np.mean(own, axis=0))] for name, own in shares.items()]
+    return markdown(["Speech", "Accepted as the target", "As the source"], rows)
 
 
 def one_to_ten(results, sex):
@@ -130,6 +145,7 @@ def main():
         verifier, results = librispeech(folder)
         rows = [summary("Default", results)]
         rows.append(summary("Default, other speakers", other_speakers(verifier, folder / "others")))
+        print(converted_speech(verifier) + "\n")
         if not only_default:
             rows.append(summary("Default, `cmn`", librispeech(folder, normalize="cmn")[1]))
             rows.append(summary("Default, telephone", librispeech(folder, telephone=True)[1]))

@@ -18,11 +18,15 @@ def _enrolled(verifier: "fastvc.Verifier", role: str, name: str | None, folder: 
     return verifier.check_enrolled(str(name))
 
 
+def _numbers(scores: "fastvc.metrics.Scores") -> dict[str, float | None]:
+    return {name: None if math.isnan(value) else value for name, value in scores._asdict().items()}
+
+
 def evaluate(
     output: Annotated[str, Argument(help="The converted recordings.")],
     target: Annotated[
-        str, Option(metavar="DIR", help="The target's readings, under the same file names.")
-    ],
+        str | None, Option(metavar="DIR", help="The target's readings, under the same file names.")
+    ] = None,
     source: Annotated[
         str | None, Option(metavar="DIR", help="The recordings before conversion.")
     ] = None,
@@ -48,6 +52,8 @@ def evaluate(
         raise fastvc.InputError(f"{report}: the report's name must end in .html")
     if verifier is None and (target_speaker or source_speaker):
         raise BadParameter("a speaker's name needs --verifier")
+    if target is None and (target_speaker is None or report is not None):
+        raise BadParameter("give --target; only --verifier with --target-speaker works without")
     announce_compiling()
     accepted = {}
     if verifier is not None:
@@ -60,24 +66,15 @@ def evaluate(
             judge, output, [*names.values()], false_accept_rate=false_accept_rate, workers=workers
         )
         accepted = {role: shares[name] for role, name in names.items()}
-    evaluation = fastvc.evaluate(output, target, source=source, workers=workers)
-    if as_json:
-
-        def fields(scores: fastvc.metrics.Scores) -> dict[str, float | None]:
-            return {
-                name: None if math.isnan(value) else value
-                for name, value in scores._asdict().items()
-            }
-
-        by_file = {stem: fields(scores) for stem, scores in evaluation.scores.items()}
-        means = fields(evaluation.mean) | {f"accepted_as_{r}": v for r, v in accepted.items()}
-        print(json.dumps({"files": len(by_file), **means, "by_file": by_file}))
-    else:
-        print(f"{'Files':16} {len(evaluation.scores)}")
-        for heading, text in evaluation.mean.formatted().items():
-            print(f"{heading:16} {text}")
-        for role, share in accepted.items():
-            print(f"Taken as {role:7} {share:.0%}")
+    shown = {f"Taken as {role}": f"{share:.0%}" for role, share in accepted.items()}
+    fields: dict[str, object] = {f"accepted_as_{role}": share for role, share in accepted.items()}
+    if target is not None:
+        evaluation = fastvc.evaluate(output, target, source=source, workers=workers)
+        by_file = {stem: _numbers(scores) for stem, scores in evaluation.scores.items()}
+        shown = {"Files": str(len(by_file)), **evaluation.mean.formatted(), **shown}
+        fields = {"files": len(by_file), **_numbers(evaluation.mean), **fields, "by_file": by_file}
+    lines = (f"{heading:16} {text}" for heading, text in shown.items())
+    print(json.dumps(fields) if as_json else "\n".join(lines))
     if report is not None:
         from fastvc.evaluation.report import write_report
 

@@ -46,13 +46,6 @@ def _changing(path: str) -> Iterator["Verifier"]:
     tell(f"{path} has {len(verifier.speakers)} speaker{'s' * (len(verifier.speakers) != 1)}.")
 
 
-def _enroll_folders(verifier: "Verifier", folder: str, replace: bool) -> None:
-    from fastvc.io.recordings import list_speakers
-
-    for name, recordings in list_speakers(folder).items():
-        verifier.enroll(name, recordings, replace=replace)
-
-
 @app.command()
 def train(
     background: Annotated[
@@ -98,13 +91,14 @@ def enroll(
         str | None, Option(metavar="DIR", help="Enroll each subfolder, or each name in utt2spk.")
     ] = None,
     replace: Annotated[bool, Option("--replace", help="Allow a name that is taken.")] = False,
+    workers: Workers = None,
 ) -> None:
     """Add speakers to a verifier, or replace them."""
     if (folders is None) == (name is None) or (name is not None and not recordings):
         raise BadParameter("give NAME and RECORDINGS, or --folders")
     with _changing(model) as verifier:
         if folders is not None:
-            _enroll_folders(verifier, folders, replace)
+            verifier.enroll_folders(folders, replace=replace, workers=workers)
         elif name is not None and recordings:
             verifier.enroll(name, recordings, replace=replace)
 
@@ -181,7 +175,7 @@ def evaluate(
     """Measure the equal error rate and the detection cost."""
     verifier = _open(model)
     if enroll is not None:
-        _enroll_folders(verifier, enroll, replace=True)
+        verifier.enroll_folders(enroll, replace=True, workers=workers)
     results = fastvc.evaluate_verifier(
         verifier,
         test,

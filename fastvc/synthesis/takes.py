@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastvc.arrays import Float32, Int64, Mask, UInt8
+from fastvc.arrays import Float32, Floats, Int64, Mask, UInt8
 from fastvc.audio import FRAME_RATE
 from fastvc.batch.mapping import ordered_map
 from fastvc.dsp.aperiodicity import signal_aperiodicity
@@ -101,7 +101,7 @@ class Take:
         return by_state.ravel().repeat(self.durations.ravel())
 
 
-def _frame_powers(signal: Signal) -> Float32:
+def _frame_powers(signal: Signal) -> Floats:
     starts = signal.origin + np.arange(signal.n_frames + 1) * signal.rate // FRAME_RATE
     return np.add.reduceat(np.square(signal.padded), starts)[:-1] * (FRAME_RATE / signal.rate)
 

@@ -1,17 +1,18 @@
 """The verifier: a background system, and the speakers enrolled in it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Int8
+from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.errors import InputError, ModelFileError, SpeechError, check_number, naming
 from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, group, grouped, shaped, write_model
-from fastvc.io.recordings import Recording, Recordings, list_recordings
+from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
 from fastvc.verification.mixtures import Speakers
 from fastvc.verification.speech import FRAMES_PER_S, Piece, is_telephone_band, speech_pieces
 from fastvc.verification.system import System
@@ -71,12 +72,8 @@ class Verifier:
             )
         return pieces
 
-    def enroll(self, name: str, recordings: Recordings, *, replace: bool = False) -> None:
-        """Add a speaker, from a minute or so of speech. `replace` allows a name that is taken."""
-        if not (isinstance(name, str) and name.strip() and name.isprintable()):
-            raise InputError(f"a speaker's name must be a line of text; got {name!r}")
-        if name in self._enrolled and not replace:
-            raise InputError(f"{name!r} is already enrolled; allow replacing, or use another name")
+    def _model_of(self, speaker: tuple[str, Recordings]) -> _Enrolled:
+        name, recordings = speaker
         pieces = [p for r in list_recordings(recordings, "speaker") for p in self._pieces(r)]
         frames = (len(self._system.front_end(piece.powers)) for piece in pieces)
         with naming(name):
@@ -84,8 +81,27 @@ class Verifier:
         shifts = self._system.adapt(pieces, _NOISY_COPIES)
         scores = np.sort(self._system.impostor_scores(shifts))
         start = float(np.quantile(scores, 1 - _TAIL_SHARE))
-        scale = float(scores[scores >= start].mean()) - start
-        self._enrolled = self._enrolled | {name: _Enrolled(shifts, start, scale)}
+        return _Enrolled(shifts, start, float(scores[scores >= start].mean()) - start)
+
+    def _add(self, speakers: Mapping[str, Recordings], replace: bool, workers: int | None) -> None:
+        for name in speakers:
+            if not (isinstance(name, str) and name.strip() and name.isprintable()):
+                raise InputError(f"a speaker's name must be a line of text; got {name!r}")
+            if name in self._enrolled and not replace:
+                raise InputError(f"{name!r} is already enrolled; allow replacing, or rename them")
+        with single_threaded_blas(), thread_pool(workers) as pool:
+            models = list(ordered_map(self._model_of, speakers.items(), pool))
+        self._enrolled = self._enrolled | dict(zip(speakers, models, strict=True))
+
+    def enroll(self, name: str, recordings: Recordings, *, replace: bool = False) -> None:
+        """Add a speaker, from a minute or so of speech. `replace` allows a name that is taken."""
+        self._add({name: recordings}, replace, 1)
+
+    def enroll_folders(
+        self, folder: PathLike, *, replace: bool = False, workers: int | None = None
+    ) -> None:
+        """Add each subfolder's speaker, or each one in `utt2spk`. If one fails, none is added."""
+        self._add(list_speakers(folder), replace, workers)
 
     def check_enrolled(self, name: str) -> str:
         if name not in self._enrolled:

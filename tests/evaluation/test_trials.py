@@ -102,3 +102,16 @@ def test_converted_speech_passes_for_the_target(cli, verifier_file, converters, 
         cli("evaluate", tmp_path / "out", "--target", clips / "linda", *options).stdout
     )
     assert (found["accepted_as_target"], found["accepted_as_source"]) == (1, 0)
+    unconverted = cli("evaluate", clips / "john", "--target-speaker", "linda", *options).stdout
+    assert json.loads(unconverted) == {"accepted_as_target": 0, "accepted_as_source": 1}
+
+
+def test_folders_are_enrolled_all_or_none(verifier_file, clips, her_sentence):
+    verifier = fastvc.load(verifier_file)
+    (clips / "john").rename(clips / "jack")
+    with pytest.raises(fastvc.InputError, match="'linda' is already enrolled"):
+        verifier.enroll_folders(clips)
+    assert verifier.speakers == ["john", "linda"]
+    verifier.enroll_folders(clips, replace=True)
+    assert verifier.speakers == ["john", "linda", "jack"]
+    assert verifier.identify(her_sentence, RATE).speaker == "linda"
