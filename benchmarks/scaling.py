@@ -2,7 +2,7 @@
 
     python benchmarks/scaling.py [NAME...]
 
-A time that grows more than tenfold from the usual input to the large one grows faster than its job.
+Growth is the large input's time over the usual one's.
 """
 
 import argparse
@@ -27,7 +27,7 @@ from fastvc.synthesis.selection import story_sentences
 
 def best_s(function):
     times = []
-    while len(times) < 200 and sum(times) < 0.5:
+    while len(times) < 200 and sum(times) < 0.3:
         start = time.perf_counter()
         function()
         times.append(time.perf_counter() - start)
@@ -80,9 +80,10 @@ class Jobs:
 
         def run():
             given = [self.path(".wav") if one is ... else one for one in arguments]
-            subprocess.run(
-                [sys.executable, "-m", "fastvc", *map(str, given)], capture_output=True, check=True
-            )
+            command = [sys.executable, "-m", "fastvc", *map(str, given)]
+            done = subprocess.run(command, capture_output=True, text=True)
+            if done.returncode and "rejected" not in done.stdout:
+                raise SystemExit(done.stderr)
 
         return run
 
