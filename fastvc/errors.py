@@ -3,6 +3,7 @@
 import importlib
 import math
 import numbers
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -53,6 +54,11 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise MissingExtraError(
             f'{module} is needed ({error}); in the fastvc folder, run: pip install ".[{extra}]"'
         ) from error
+
+
+def check_free(path: str, overwrite: bool) -> None:
+    if not overwrite and os.path.exists(path):
+        raise InputError(f"{path} exists; move it, or allow overwriting")
 
 
 def check_choice(name: str, value: str, choices: Iterable[str]) -> str:

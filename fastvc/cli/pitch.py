@@ -1,6 +1,5 @@
 """`fastvc pitch`."""
 
-import os
 from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Exit, Option
@@ -8,7 +7,7 @@ from typer import BadParameter, Exit, Option
 from fastvc.cli.convert import OUTPUT, Inputs
 from fastvc.cli.messages import announce_compiling, printable, tell
 from fastvc.cli.options import F0MaxHz, F0MinHz, Overwrite, Plot, Tracker, Workers, save_plot
-from fastvc.errors import InputError
+from fastvc.errors import InputError, check_free
 
 if TYPE_CHECKING:
     from fastvc.conversion.extraction import Track
@@ -47,8 +46,8 @@ def pitch(
 
     if format is not None and output is None:
         raise BadParameter("--format needs --output")
-    if plot is not None and os.path.exists(plot) and not overwrite:
-        raise InputError(f"{plot} exists; move it, or allow overwriting")
+    if plot is not None:
+        check_free(plot, overwrite)
     announce_compiling()
     settings = PitchSettings(tracker, f0_min_hz, f0_max_hz)
     shown: list[Track] = []

@@ -22,7 +22,7 @@ from fastvc.cli.options import (
     check_model_output,
     save_plot,
 )
-from fastvc.errors import check_choice
+from fastvc.errors import check_choice, check_free, naming
 
 app = Typer(no_args_is_help=True, help="Build a text-to-speech voice, and speak with it.")
 VoiceFile = Annotated[
@@ -115,7 +115,6 @@ def say(
     overwrite: Overwrite = False,
 ) -> None:
     """Speak text. A long one is written sentence by sentence."""
-    from fastvc.errors import naming
     from fastvc.io.atomic import replacing
     from fastvc.io.writing import choose_encoding, write_blocks
 
@@ -124,8 +123,7 @@ def say(
     announce_compiling()
     speaker, jobs = fastvc.load(voice, fastvc.Voice), {}
     for path, words in _texts(text, file, output).items():  # all is checked before any is written
-        if os.path.exists(path) and not overwrite:
-            raise fastvc.InputError(f"{path} exists; move it, or allow overwriting")
+        check_free(path, overwrite)
         with naming(path):
             sentences = speaker.say_sentences(
                 words, speed=speed, semitones=semitones, lexicon=lexicon, filter=filter
@@ -159,8 +157,7 @@ def align(
         )
         if path in files:
             raise fastvc.InputError(f"two recordings would both be written to {path}")
-        if os.path.exists(path) and not overwrite:
-            raise fastvc.InputError(f"{path} exists; move it, or allow overwriting")
+        check_free(path, overwrite)
         files[path] = one.write_hts_labels if is_hts else one.write_textgrid
     for path, write in files.items():
         write(path)

@@ -9,7 +9,7 @@ from fastvc.batch.mapping import ordered_map, thread_pool
 from fastvc.conversion.analysis import Analysis, Utterance
 from fastvc.conversion.file_plan import plan_outputs
 from fastvc.dsp.pitch import PitchSettings
-from fastvc.errors import InputError
+from fastvc.errors import InputError, check_free
 from fastvc.io.atomic import PathLike
 from fastvc.io.f0_files import F0_SUFFIXES, f0_format, write_f0
 from fastvc.io.recordings import Recording, name_recordings
@@ -26,8 +26,8 @@ def _output_paths(
     suffix = f0_format(format_ or "csv").suffix
     folder, tasks = plan_outputs(named, output, format_, F0_SUFFIXES, lambda _: suffix)
     paths = [os.path.normpath(os.path.join(folder, task.name)) for task in tasks]
-    for path in () if overwrite else filter(os.path.exists, paths):
-        raise InputError(f"{path} exists; move it, or allow overwriting")
+    for path in paths:
+        check_free(path, overwrite)
     return paths
 
 

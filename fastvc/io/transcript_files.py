@@ -31,7 +31,7 @@ def _id_then_text(line: str) -> tuple[str, str]:
 def _ljspeech(line: str) -> tuple[str, str]:
     name, *texts = (column.strip() for column in line.removesuffix("|").split("|"))
     if name.startswith('"'):  # LJSpeech has no quoting, but a spreadsheet may quote every cell
-        name, *texts = map(_unquote, [name, *texts])
+        name, *texts = map(unquote, [name, *texts])
     if "|" not in line or len(texts) > 2:
         raise InputError(f"expected id|text or id|text|normalised text; got {line[:60]!r}")
     return name, next(filter(None, reversed(texts)), "")
@@ -40,13 +40,13 @@ def _ljspeech(line: str) -> tuple[str, str]:
 def _tab_separated(line: str) -> tuple[str, str]:
     if "\t" not in line:
         line = _SPACED_NAME.sub("\\g<0>\t", line, count=1)
-    cells = [_unquote(cell.strip()) for cell in line.split("\t") if cell.strip()]
+    cells = [unquote(cell.strip()) for cell in line.split("\t") if cell.strip()]
     if len(cells) != 2 or (cells[0].count(" ") > 1 and " " not in cells[1]):  # or swapped
         raise InputError(f"expected a name, a tab and a sentence; got {line[:60]!r}")
     return cells[0], " ".join(cells[1].split())
 
 
-def _unquote(cell: str) -> str:
+def unquote(cell: str) -> str:
     """Spreadsheets put quotes around a cell, and double those within it."""
     return match[1].replace('""', '"') if (match := _QUOTED_CELL.fullmatch(cell)) else cell
 

@@ -8,19 +8,13 @@ from fastvc.errors import InputError
 from fastvc.io.atomic import PathLike
 from fastvc.io.reading import AUDIO_SUFFIXES
 from fastvc.io.text_files import text_lines
-from fastvc.io.transcripts import read_sentences
+from fastvc.io.transcript_files import read_sentences, unquote
 from fastvc.listening.folders import plain_name, some_of
 from fastvc.listening.kinds import MAX_ANSWER_CHARS
 from fastvc.metrics.words import split_words
 
 _SEPARATOR = re.compile(r"[\t;|=]|(?<!\d),|,(?!\d{3}\b)")  # but not the comma of 1,000
 _LAYOUT = "a file's name, a tab and its sentence"
-
-
-def _unquoted(cell: str) -> str:
-    """A cell without the quotes that a spreadsheet puts around it."""
-    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', cell.strip())
-    return (quoted[1].replace('""', '"') if quoted else cell).strip()
 
 
 def _find_stem(name: str, spellings: dict[str, str]) -> str | None:
@@ -58,7 +52,7 @@ def read_variants(path: PathLike) -> list[list[str]]:
     groups = []
     for place, line in text_lines(path):
         cells = _SEPARATOR.split(line.partition(" #")[0])
-        group = [_unquoted(cell) for cell in cells if split_words(cell)]
+        group = [unquote(cell.strip()).strip() for cell in cells if split_words(cell)]
         if len(group) == 1:
             raise InputError(
                 f"{place}: expected spellings with commas between, as in grey, gray; got {line!r}"
