@@ -36,12 +36,18 @@ def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
-def aligned_zeros(*shape: int) -> Float32:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
+def aligned_empty(*shape: int) -> Float32:
+    """Memory that starts on a cache line, so that no vector load straddles two."""
     size = math.prod(shape)
-    memory = np.zeros(size + _CACHE_LINE_FLOATS, np.float32)
+    memory = np.empty(size + _CACHE_LINE_FLOATS, np.float32)
     start = -(ctypes.addressof(ctypes.c_char.from_buffer(memory.data)) // 4) % _CACHE_LINE_FLOATS
     return memory[start : start + size].reshape(shape)
+
+
+def aligned_zeros(*shape: int) -> Float32:
+    zeros = aligned_empty(*shape)
+    zeros.fill(0)
+    return zeros
 
 
 def with_margins(size: int, margin: int) -> Float32:
@@ -54,7 +60,7 @@ def with_margins(size: int, margin: int) -> Float32:
 def pad_columns(values: Floats, multiple: int = 16, fill: float = 0.0) -> Float32:
     """Copy to aligned float32, with the last axis filled up to a whole number of vectors."""
     columns = values.shape[-1]
-    padded = aligned_zeros(*values.shape[:-1], round_up(columns, multiple))
+    padded = aligned_empty(*values.shape[:-1], round_up(columns, multiple))
     padded[..., :columns] = values
     padded[..., columns:] = fill
     return padded

@@ -9,7 +9,7 @@ import numpy as np
 from fastvc.arrays import Float32
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.conversion.timbre.frames import Spectra
-from fastvc.dsp.envelope import cepstral_transform, occupied_points, signal_cepstra
+from fastvc.dsp.envelope import cepstra_in_band
 from fastvc.dsp.mfcc import signal_mfcc
 from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.segments import Segment, own_frames
@@ -58,8 +58,7 @@ class Analysis:
         cepstra, n_points = np.zeros((f0_hz.size, 0), np.float32), 0
         mfccs = signal_mfcc(signal) if self.with_mfccs else cepstra
         if self.with_cepstra:
-            n_points = occupied_points(signal, f0_hz)
-            cepstra = signal_cepstra(signal, f0_hz, cepstral_transform(N_CEPSTRA, n_points))
+            cepstra, n_points = cepstra_in_band(signal, f0_hz, N_CEPSTRA)
         f0_hz, level_db, mfccs, cepstra = (
             own_frames(a, segment) for a in (f0_hz, level_db, mfccs, cepstra)
         )

@@ -11,21 +11,16 @@ from fastvc.conversion.imposing import Piece
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.conversion.pitch.model import PitchModel
 from fastvc.conversion.timbre.model import TimbreModel
-from fastvc.dsp.envelope import occupied_points, signal_cepstra
+from fastvc.dsp.envelope import log_powers, occupied_points, to_cepstra
 from fastvc.dsp.filter import apply_changes
 from fastvc.dsp.limiter import limit_peaks
-from fastvc.dsp.pitch import PitchSettings, limit_f0
+from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.resynthesis import repitch
 from fastvc.dsp.segments import Segment
 from fastvc.dsp.signal import Signal
-
-
-def _bend(shifted: Signal, f0_hz: Float32, cepstra: Float32, transform: Float32) -> Float32:
-    """How changing the pitch has bent the envelope. Every other frame is enough to tell."""
-    bend = np.zeros_like(cepstra)
-    bend[::2] = signal_cepstra(shifted, f0_hz, transform, stride=2) - cepstra[::2]
-    bend[1:-1:2] = 0.5 * (bend[:-2:2] + bend[2::2])
-    return bend
+from fastvc.kernels.envelope import PASS_OVER
+from fastvc.kernels.intonation import move_pitch
+from fastvc.kernels.timbre import STRIDE
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +37,43 @@ class Renderer:
         log_f0, own_means = self.pitch.convert(contour)
         if imposed_hz is not None:
             log_f0 = Contour(imposed_hz).log_f0
-        log_ratios = (
-            self.controls.pitch_strength * (log_f0 - contour.log_f0) + self.controls.log_ratio
+        target_hz, controls = np.empty_like(contour.f0_hz), self.controls
+        move_pitch(
+            contour.f0_hz,
+            contour.log_f0,
+            log_f0,
+            controls.pitch_strength,
+            controls.log_ratio,
+            target_hz,
         )
-        return limit_f0(
-            contour.f0_hz * np.exp(np.minimum(np.maximum(log_ratios, -4), 4))
-        ), own_means
+        return target_hz, own_means
+
+    def _changes(
+        self,
+        timbre: TimbreModel,
+        signal: Signal,
+        shifted: Signal,
+        source_hz: Float32,
+        target_hz: Float32,
+        own_means: Float32 | None,
+    ) -> Float32:
+        """For every STRIDE-th frame, the filter that gives `shifted` the converted envelope."""
+        f0_hz = source_hz[::STRIDE].copy()
+        powers = log_powers(signal, f0_hz, STRIDE)
+        n_points = occupied_points(powers, signal.rate, STRIDE)
+        transform = timbre.transform(n_points)
+        source = to_cepstra(powers, transform)
+        # Changing the pitch has bent the envelope. Every other row is enough to tell how.
+        changed_hz = np.where(target_hz != source_hz, target_hz, PASS_OVER)[:: 2 * STRIDE]
+        bent = log_powers(shifted, changed_hz, 2 * STRIDE, out=powers[::2].copy())
+        bend = to_cepstra(bent, transform) - source[::2]
+        current = source.copy()
+        current[::2] += bend
+        current[1:-1:2] += 0.5 * (bend[:-1] + bend[1:])
+        if own_means is not None:
+            own_means = own_means[::STRIDE].copy()
+            source = timbre.normalised(source, f0_hz, own_means, self.pitch.register.mean)
+        return timbre.changes(source, current, f0_hz, self.controls.timbre_strength, n_points)
 
     def __call__(self, piece: Piece) -> Segment:
         stop_if_abandoned()
@@ -60,16 +86,8 @@ class Renderer:
         target_hz, own_means = self.target_pitch(contour, imposed_hz)
         padded = repitch(signal, contour.f0_hz, target_hz, controls.resynthesis, segment.is_first)
         if timbre is not None and contour.voiced.any():
-            n_points = occupied_points(signal, contour.f0_hz)
-            transform = timbre.transform(n_points)
-            source = signal_cepstra(signal, contour.f0_hz, transform)
-            current = source + _bend(signal.like(padded), target_hz, source, transform)
-            if own_means is not None:
-                source = timbre.normalised(
-                    source, contour.f0_hz, own_means, self.pitch.register.mean
-                )
-            changes = timbre.changes(
-                source, current, contour.f0_hz, controls.timbre_strength, n_points
+            changes = self._changes(
+                timbre, signal, signal.like(padded), contour.f0_hz, target_hz, own_means
             )
-            padded = apply_changes(padded, signal.origin, signal.rate, changes)
+            padded = apply_changes(padded, signal.origin, signal.rate, changes, STRIDE)
         return segment._replace(audio=signal.finished(padded))

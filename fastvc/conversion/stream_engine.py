@@ -86,17 +86,18 @@ def _new_live_timbre(model: TimbreModel, engine: Engine) -> LiveTimbre:
     transforms = pad_columns(np.stack([model.transform(full), model.transform(narrow)]))
     widths = np.stack([model.finish(full).widths, model.finish(narrow).widths])
     return LiveTimbre(
-        envelope.new_analyser(pad_columns(transforms[0]), _HALF_WINDOW_S),
+        envelope.new_analyser(_HALF_WINDOW_S),
         Band(transforms, widths, np.array([-np.inf, -np.inf, 0, 0])),
         model.normaliser(engine.pitch.mean),
         model.regression.regressor(2, sharpness=1),
         model.finish(full),
         new_filter(N_CEPSTRA, rate),
+        powers=aligned_zeros(1, envelope.N_POINTS + 1),
         cepstra=aligned_zeros(2, _FRAMES, N_CEPSTRA),
         statistics=np.ones((2, _FRAMES, 2 * N_SHAPES)),
         sums=np.zeros(N_CEPSTRA + 2),
         inputs=aligned_zeros(2, 2 * N_SHAPES),
-        bands=np.zeros((window, 3, mlpg.LANES)),
+        bands=np.zeros(mlpg.bands_shape(window, N_SHAPES)),
         trajectory=np.zeros((window, N_SHAPES)),
         onsets=np.array([np.inf, 1e6]),
         shifted=np.zeros_like(engine.shifter.analysis),

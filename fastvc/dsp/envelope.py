@@ -1,16 +1,17 @@
 """Spectral envelopes as mel-cepstra: log |H(w)| = sum of c[m] cos(m warp(w)), as in SPTK."""
 
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastvc.arrays import Float32, Float64, Floats, aligned_zeros, pad_columns
+from fastvc.arrays import Float32, Float64, Floats, aligned_empty, pad_columns
 from fastvc.dsp.pitch import analyse_frames
 from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
 from fastvc.errors import check_whole
 from fastvc.kernels import envelope as kernels
 from fastvc.kernels.fft import empty_spectrum, plan_fft
+from fastvc.kernels.linear import multiply_rows
 
 ALPHA = 0.41  # the all-pass constant that follows the mel scale at 16 kHz
 N_POINTS = 80
@@ -19,6 +20,7 @@ NYQUIST_HZ = ANALYSIS_RATE / 2
 _EMPTY_BAND_DB = 65.0  # below the strongest point
 _NARROWEST_POINTS = 52  # 3 kHz
 _BAND_STRIDE = 16
+_CACHED_FRAMES = 128
 _DB_PER_NAT = 10 / np.log(10)
 
 
@@ -62,53 +64,60 @@ def points_below_nyquist(rate: int) -> int:
     return N_POINTS if rate >= ANALYSIS_RATE else int(np.searchsorted(POINTS_HZ, 0.45 * rate))
 
 
-_LOG_POWERS = pad_columns(np.eye(N_POINTS + 1, N_POINTS))
 _POINTS, _SPACINGS = pad_columns(POINTS_HZ), pad_columns(SPACINGS_HZ)
 
 
-def new_analyser(transform: Float32, max_half_window_s: float = 0.032) -> kernels.Analyser:
+def new_analyser(max_half_window_s: float = 0.032) -> kernels.Analyser:
     return kernels.Analyser(
         _POINTS,
         _SPACINGS,
-        transform,
         max_half_window_s * ANALYSIS_RATE,
         plan_fft(kernels.SHORT_FFT),
         plan_fft(kernels.LONG_FFT),
-        frame=aligned_zeros(2, kernels.LONG_FFT),
+        frame=aligned_empty(2, kernels.LONG_FFT),
         short_spectrum=empty_spectrum(kernels.SHORT_FFT),
         long_spectrum=empty_spectrum(kernels.LONG_FFT),
         totals=np.zeros(kernels.LONG_FFT // 2 + 4),
-        edges=aligned_zeros(2, N_POINTS),
-        powers=np.ones(N_POINTS + 1, np.float32),
+        edges=aligned_empty(2, N_POINTS),
+        bins=np.empty((2, N_POINTS), np.uint32),
+        cut=aligned_empty(2, N_POINTS),
     )
 
 
-def signal_cepstra(signal: Signal, f0_hz: Float32, transform: Float32, stride: int = 1) -> Float32:
-    f0_hz = np.ascontiguousarray(f0_hz[::stride])
-    out = aligned_zeros(f0_hz.size, transform.shape[1])
-    kernels.analyse(
-        new_analyser(transform),
-        signal.analysis,
-        margin(ANALYSIS_RATE),
-        stride * kernels.HOP,
-        f0_hz,
-        out,
-    )
+def log_powers(
+    signal: Signal, f0_hz: Float32, stride: int = 1, out: Float32 | None = None
+) -> Float32:
+    """The envelope at POINTS_HZ, followed by 1, in every `stride`-th frame.
+
+    `f0_hz` has a value for each of those. Where it is PASS_OVER, the row of `out` is kept.
+    """
+    out = np.empty((f0_hz.size, N_POINTS + 1), np.float32) if out is None else out
+    origin, hop = margin(ANALYSIS_RATE), stride * kernels.HOP
+    kernels.analyse(new_analyser(), signal.analysis, origin, hop, np.ascontiguousarray(f0_hz), out)
     return out
 
 
-def occupied_points(signal: Signal, f0_hz: Float32) -> int:
+def to_cepstra(powers: Float32, transform: Float32) -> Float32:
+    out = aligned_empty(len(powers), transform.shape[1])
+    multiply_rows(powers, transform, out)
+    return out
+
+
+def occupied_points(powers: Float32, rate: int, stride: int = 1) -> int:
     """How many points the audio's band covers. Telephone speech stays narrow at any rate."""
-    peaks = signal_cepstra(signal, f0_hz, _LOG_POWERS, stride=_BAND_STRIDE).max(axis=0)
+    peaks = powers[:: _BAND_STRIDE // stride, :-1].max(axis=0)
     count = 1 + int(np.flatnonzero(peaks >= peaks.max() - _EMPTY_BAND_DB / _DB_PER_NAT)[-1])
     # A band that is nearly full counts as full; below an edge, the slope is left out too.
     count = N_POINTS if count >= N_POINTS - 8 else max(count - 3, _NARROWEST_POINTS)
-    return min(count, points_below_nyquist(signal.rate))
+    return min(count, points_below_nyquist(rate))
 
 
-def _own_band_cepstra(count: int, signal: Signal, f0_hz: Float32) -> Float32:
-    transform = cepstral_transform(count, points_below_nyquist(signal.rate))
-    return signal_cepstra(signal, f0_hz, transform)[:, :count]
+def cepstra_in_band(signal: Signal, f0_hz: Float32, count: int) -> tuple[Float32, int]:
+    """Mel-cepstra that stay level above the band which the sound occupies, and its points."""
+    powers = log_powers(signal, f0_hz)
+    n_points = occupied_points(powers, signal.rate)
+    cepstra = to_cepstra(powers, cepstral_transform(count, n_points))
+    return np.ascontiguousarray(cepstra[:, :count]), n_points
 
 
 def mel_cepstra(
@@ -119,7 +128,17 @@ def mel_cepstra(
     They follow SPTK's convention at 16 kHz, with alpha = 0.41. F0 is tracked unless it is given.
     """
     count = check_whole("order", order, 1, MAX_ORDER) + 1
-    return analyse_frames(partial(_own_band_cepstra, count), audio, rate, f0_hz)
+
+    def analyse(signal: Signal, own_hz: Float32) -> Float32:
+        transform = cepstral_transform(count, points_below_nyquist(signal.rate))
+        return to_cepstra(log_powers(signal, own_hz), transform)[:, :count]
+
+    return analyse_frames(analyse, audio, rate, f0_hz)
+
+
+@lru_cache(maxsize=4)
+def _bin_basis(n_bins: int) -> Float32:
+    return log_power_basis(MAX_ORDER + 1, np.linspace(0, NYQUIST_HZ, n_bins)).astype(np.float32)
 
 
 def spectral_envelope(
@@ -129,12 +148,10 @@ def spectral_envelope(
 
     The scale is that of WORLD's CheapTrick at 16 kHz.
     """
-    basis = log_power_basis(
-        MAX_ORDER + 1, np.linspace(0, NYQUIST_HZ, check_whole("n_bins", n_bins, 2, 8193))
-    )
-
-    def analyse(signal: Signal, own_hz: Float32) -> Float32:
-        powers = _own_band_cepstra(MAX_ORDER + 1, signal, own_hz) @ basis.astype(np.float32)
-        return np.exp(powers, out=powers)
-
-    return analyse_frames(analyse, audio, rate, f0_hz)
+    basis = _bin_basis(check_whole("n_bins", n_bins, 2, 8193))
+    cepstra = mel_cepstra(audio, rate, order=MAX_ORDER, f0_hz=f0_hz)
+    out = np.empty((len(cepstra), basis.shape[1]), np.float32)
+    for start in range(0, len(out), _CACHED_FRAMES):
+        rows = slice(start, start + _CACHED_FRAMES)
+        np.exp(np.matmul(cepstra[rows], basis, out=out[rows]), out=out[rows])
+    return out

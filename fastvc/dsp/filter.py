@@ -5,18 +5,19 @@ from functools import lru_cache
 
 import numpy as np
 
-from fastvc.arrays import Float32, aligned_zeros, pad_columns
+from fastvc.arrays import Float32, aligned_empty, aligned_zeros, pad_columns
+from fastvc.audio import HOP_S
 from fastvc.dsp.envelope import NYQUIST_HZ, log_power_basis
 from fastvc.kernels import filter as kernels
-from fastvc.kernels.fft import plan_fft
+from fastvc.kernels.fft import MIN_SIZE, plan_fft
+from fastvc.kernels.linear import TILE_ROWS
 
-_SPAN_S = 0.016  # a hop and the impulse response
+_RESPONSE_S = 0.011  # the least length that the impulse response may have
 _UNTOUCHED_HZ = 11_000  # from the analysed band up to here, the filter fades to no change
 
 
 @lru_cache(maxsize=16)
-def _response_basis(n_cepstra: int, rate: int, span_s: float) -> Float32:
-    size = 2 ** math.ceil(math.log2(span_s * rate))
+def _response_basis(n_cepstra: int, rate: int, size: int) -> Float32:
     hz = np.fft.rfftfreq(4 * size, 1 / rate)
     fade = np.interp(hz, [NYQUIST_HZ, _UNTOUCHED_HZ], [0.5, 0])
     cepstra = np.fft.irfft(fade * log_power_basis(n_cepstra, hz.clip(max=NYQUIST_HZ)))
@@ -24,33 +25,40 @@ def _response_basis(n_cepstra: int, rate: int, span_s: float) -> Float32:
     cepstra[:, 1 : 2 * size] *= 2
     cepstra[:, 2 * size + 1 :] = 0
     log_response = np.fft.rfft(cepstra)[:, ::4]
-    parts = pad_columns(log_response.real), pad_columns(log_response.imag / (2 * np.pi))
-    return pad_columns(np.hstack(parts))
+    gains = log_response.real[:, fade[::4] > 0]
+    return pad_columns(np.hstack([pad_columns(log_response.imag / (2 * np.pi)), gains]))
 
 
-def new_filter(n_cepstra: int, rate: int, span_s: float = _SPAN_S) -> kernels.Filter:
-    basis = _response_basis(n_cepstra, rate, span_s)
-    width = basis.shape[1] // 2
-    size = 2 * (width - 16)
+def new_filter(
+    n_cepstra: int, rate: int, stride: int = 1, response_s: float = _RESPONSE_S
+) -> kernels.Filter:
+    size = max(2 ** math.ceil(math.log2((stride * HOP_S + response_s) * rate)), MIN_SIZE)
+    width = size // 2 + 16
     return kernels.Filter(
         rate,
-        basis,
+        stride,
+        _response_basis(n_cepstra, rate, size),
         plan_fft(size),
-        log_response=aligned_zeros(2 * width),
+        log_response=aligned_zeros(TILE_ROWS, 2 * width),
         responses=aligned_zeros(2, 2, width),
         spectra=aligned_zeros(2, 2, width),
-        filtered=aligned_zeros(2, size),
+        filtered=aligned_empty(2, size),
     )
 
 
 def apply_changes(
-    padded: Float32, origin: int, rate: int, changes: Float32, span_s: float = _SPAN_S
+    padded: Float32,
+    origin: int,
+    rate: int,
+    changes: Float32,
+    stride: int = 1,
+    response_s: float = _RESPONSE_S,
 ) -> Float32:
-    """Filter audio that has margins by a row of mel-cepstra for each frame.
+    """Filter audio that has margins by a row of mel-cepstra for every `stride`-th frame.
 
     The result's margins are not cleared.
     """
-    filter_, out = new_filter(changes.shape[1], rate, span_s), np.empty_like(padded)
+    filter_, out = new_filter(changes.shape[1], rate, stride, response_s), np.empty_like(padded)
     kernels.filter_hops(filter_, padded, origin, 0, changes, out)
     kernels.filter_hops(filter_, padded, origin, len(changes), changes[-1:], out)
     return out

@@ -4,6 +4,7 @@ Cuts lie on a fixed grid, so the result does not depend on how the audio arrives
 workers there are.
 """
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -40,15 +41,13 @@ def split(read: Callable[[int], Float32], rate: int) -> Iterator[Segment]:
 
 
 def split_array(audio: NDArray[Any], rate: int) -> Iterator[Segment]:
-    """Like `split`. Samples are converted and checked a segment at a time."""
-    position = 0
-
-    def read(count: int) -> Float32:
-        nonlocal position
-        position += count
-        return as_audio(audio[position - count : position])
-
-    return split(read, rate)
+    """Like `split`, without copies. Samples are converted and checked a segment at a time."""
+    for index in itertools.count():
+        start, stop = first_frame(index) // FRAME_RATE, (index + 1) * SEGMENT_S + CONTEXT_S
+        is_last = stop * rate > len(audio)
+        yield Segment(as_audio(audio[start * rate : stop * rate]), rate, index == 0, is_last)
+        if is_last:
+            return
 
 
 def first_frame(index: int) -> int:

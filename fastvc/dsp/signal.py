@@ -98,6 +98,8 @@ def map_frames(analyse: Callable[[Signal, int], Float32], audio: ArrayLike, rate
     array, rate, filled = check_layout(audio), check_rate(rate), 0
     for index, segment in enumerate(split_array(array, rate)):
         frames = own_frames(analyse(Signal(segment.audio, rate), first_frame(index)), segment)
+        if segment.is_first and segment.is_last:
+            return np.ascontiguousarray(frames)
         if segment.is_first:
             out = np.empty((count_frames(len(array), rate), *frames.shape[1:]), np.float32)
         out[filled : filled + len(frames)] = frames

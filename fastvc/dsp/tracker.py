@@ -1,15 +1,15 @@
 """The pitch tracker's settings and state, for files and for streams."""
 
 import math
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 
-from fastvc.arrays import Float32, Float64, round_up
+from fastvc.arrays import Float32, pad_columns, round_up
 from fastvc.dsp.signal import Signal, margin
 from fastvc.kernels import pitch as kernels
-from fastvc.kernels.pitch_candidates import find_candidates, remove_rumble
-from fastvc.kernels.pitch_search import extend_paths, trace_back
+from fastvc.kernels.pitch_search import search, trace_back
 from fastvc.kernels.resample import Resampler, design_resampler
 
 # Tuned on half of FDA, and on other speech; docs/analysis.md has the details.
@@ -37,16 +37,29 @@ def low_band_resampler(rate: int) -> Resampler:
     return design_resampler(rate, kernels.RATE, 1500.0, 0.001)
 
 
-@cache
-def _rumble_filter() -> Float64:
-    """Biquads: notches at both mains frequencies, then a band-pass that favours the fundamental."""
-    sections = np.zeros((3, 5))
-    for section, hum_hz in zip(sections, (50, 60), strict=False):
+def _rumble_sections() -> Iterator[tuple[float, float, float, float, float]]:
+    """Biquads: notches at both mains frequencies, then a band-pass that favours the fundamental.
+
+    Each is three numerator terms and two feedback terms.
+    """
+    for hum_hz in (50, 60):
         cosine, radius = math.cos(2 * math.pi * hum_hz / kernels.RATE), 0.99
-        section[:3] = -2 * cosine, 2 * radius * cosine, -(radius**2)
+        yield 1, -2 * cosine, 1, 2 * radius * cosine, -(radius**2)
     high, low = (math.exp(-2 * math.pi * hz / kernels.RATE) for hz in (_HIGH_PASS_HZ, _TILT_HZ))
-    sections[2, :3] = 1 - low, high + low, -high * low
-    return sections
+    yield 1 - low, low - 1, 0, high + low, -high * low
+
+
+@cache
+def _rumble_filter() -> Float32:
+    """A whole hop of the biquads as one matrix, which vectorises where their recursion cannot."""
+    rows = np.eye(kernels.HOP + kernels.RUMBLE_DELAYS)
+    for sample in rows[: kernels.HOP]:
+        delays = rows[kernels.HOP :].reshape(3, 2, -1)
+        for (b0, b1, b2, a1, a2), delay in zip(_rumble_sections(), delays, strict=True):
+            out = b0 * sample + delay[0]
+            delay[:] = b1 * sample + a1 * out + delay[1], b2 * sample + a2 * out
+            sample[:] = out
+    return pad_columns(rows.T)
 
 
 def new_tracker(n_frames: int, f0_min_hz: float, f0_max_hz: float) -> kernels.Tracker:
@@ -58,7 +71,8 @@ def new_tracker(n_frames: int, f0_min_hz: float, f0_max_hz: float) -> kernels.Tr
         COSTS,
         min_lag=0.98 * kernels.RATE / f0_max_hz,
         max_lag=min(1.02 * max_lag, lags + 0.6),
-        sections=_rumble_filter().copy(),
+        rumble_filter=_rumble_filter(),
+        rumble_state=np.zeros(16, np.float32),
         hop_sums=np.zeros((kernels.WINDOW_HOPS, 2, lags // 2), np.float32),
         energies=energies,
         correlation=np.full((kernels.BLOCK_FRAMES, lags + 16), 2, np.float32),  # no peak at the end
@@ -78,9 +92,7 @@ def track(signal: Signal, f0_min_hz: float, f0_max_hz: float) -> tuple[Float32, 
     frames = signal.n_frames
     tracker = new_tracker(frames, f0_min_hz, f0_max_hz)
     low_band, origin = signal.resampled(low_band_resampler(signal.rate)), margin(kernels.RATE)
-    remove_rumble(tracker.sections, low_band[origin:-origin])
-    find_candidates(tracker, low_band, origin, 0, frames)
-    extend_paths(tracker, 0, frames)
+    search(tracker, low_band, origin, 0, frames)
     f0_hz = np.empty(frames, np.float32)
     trace_back(tracker, 0, frames, 0.0, f0_hz)
     return f0_hz, tracker.levels[:, kernels.LEVEL].copy()

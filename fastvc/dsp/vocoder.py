@@ -15,7 +15,7 @@ from fastvc.kernels.envelope import HOP
 from fastvc.kernels.excitation import excite
 
 FILTERS = "fft", "mlsa"
-_SPAN_S = 0.032  # formants ring for longer than the differences that conversion filters by
+_RESPONSE_S = 0.025  # formants ring for longer than the differences that conversion filters by
 _TAPS, _FRACTIONS = 48, 32
 _NOISE_SAMPLES = 400 * HOP
 _RUMBLE_HZ = 40, 100  # noise fades in between these
@@ -65,5 +65,5 @@ def vocode(f0_hz: Float32, cepstra: Floats, aperiodicity_db: Floats, filter: str
     if filter == "mlsa":
         return limit_peaks(mlsa_filter(source[span], cepstra), ANALYSIS_RATE)
     cepstra = np.ascontiguousarray(cepstra, np.float32)
-    audio = apply_changes(source, origin, ANALYSIS_RATE, cepstra, _SPAN_S)
+    audio = apply_changes(source, origin, ANALYSIS_RATE, cepstra, response_s=_RESPONSE_S)
     return limit_peaks(audio[span], ANALYSIS_RATE)

@@ -1,19 +1,19 @@
-"""The spectral envelope, as mel-cepstra.
+"""The spectral envelope, as log powers at mel-spaced points.
 
 As in CheapTrick (Morise, 2015), a window of three periods makes the power spectrum independent of
 where the pulses fall, and averaging over one harmonic spacing removes its ripple. The averages
-are taken directly at mel-spaced points, so one matrix product gives the cepstrum.
+are taken directly at the points, so one matrix product gives the cepstrum.
 """
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fastvc.arrays import Float32, Float64
 from fastvc.kernels import simd
 from fastvc.kernels.fft import Fft, real_fft, to_power
 from fastvc.kernels.jit import helper, inline, kernel
-from fastvc.kernels.linear import multiply
 from fastvc.kernels.simd import lane_sum, load8, splat8, store
 from fastvc.kernels.vector_math import LANES, hann, log
 
@@ -21,13 +21,13 @@ RATE = 16_000
 HOP = 80
 SHORT_FFT, LONG_FFT = 512, 1024
 UNVOICED_HZ = 200.0  # sets the window and the smoothing where there is no pitch
+PASS_OVER = -1.0  # an F0 that marks a frame as not wanted
 _FLOOR = 1e-13
 
 
 class Analyser(NamedTuple):
     points_hz: Float32
     spacings_hz: Float32
-    transform: Float32  # (points + 1, cepstra): from log powers and a constant
     max_half_window: float
     short_fft: Fft
     long_fft: Fft
@@ -35,8 +35,9 @@ class Analyser(NamedTuple):
     short_spectrum: Float32
     long_spectrum: Float32
     totals: Float64  # (LONG_FFT / 2 + 4,)
-    edges: Float32  # (2, points)
-    powers: Float32  # (points + 1,), ending in 1
+    edges: Float32  # (2, points): of each point's band, in bins
+    bins: NDArray[np.uint32]  # the edges' whole parts
+    cut: Float32  # the power in those bins
 
 
 @helper
@@ -59,12 +60,6 @@ def cut_frame(samples: Float32, centre: int, half: float, size: int, frame: Floa
 
 
 @inline
-def _total_below(totals: Float64, power: Float32, position: float) -> float:
-    whole = np.uint32(position)
-    return totals[whole] + power[whole] * (position - np.float32(whole))
-
-
-@inline
 def _accumulate(power: Float32, totals: Float64) -> None:
     """totals[k] = sum(power[:k]), four at a time so that the additions overlap."""
     total = 0.0
@@ -77,9 +72,11 @@ def _accumulate(power: Float32, totals: Float64) -> None:
 
 
 @helper
-def _smooth(analyser: Analyser, power: Float32, size: int, hz: float, scale: float) -> None:
+def _smooth(
+    analyser: Analyser, power: Float32, size: int, hz: float, scale: float, powers: Float32
+) -> None:
     """Fill `powers` with the log of the mean power around each point."""
-    totals, edges, powers = analyser.totals, analyser.edges, analyser.powers
+    totals, edges, bins = analyser.totals, analyser.edges, analyser.bins
     _accumulate(power[: size // 2 + 4], totals)
     for i in range(0, edges.shape[1], 8):
         half = 0.5 * simd.maximum(load8(analyser.spacings_hz, i), hz)
@@ -87,12 +84,18 @@ def _smooth(analyser: Analyser, power: Float32, size: int, hz: float, scale: flo
         centre = simd.minimum(simd.maximum(load8(analyser.points_hz, i), hz), RATE / 2 - half)
         store(edges, (0, i), (centre - half) * (size / RATE) + 0.5)
         store(edges, (1, i), (centre + half) * (size / RATE) + 0.5)
+    for side in range(2):
+        for i in range(edges.shape[1]):
+            bins[side, i] = np.int32(edges[side, i])
     for i in range(edges.shape[1]):
-        powers[i] = _total_below(totals, power, edges[1, i]) - _total_below(
-            totals, power, edges[0, i]
-        )
+        low, high = bins[0, i], bins[1, i]
+        powers[i] = totals[high] - totals[low]
+        analyser.cut[0, i], analyser.cut[1, i] = power[low], power[high]
     for i in range(0, edges.shape[1], 8):
-        mean = load8(powers, i) * scale / (load8(edges, (1, i)) - load8(edges, (0, i)))
+        below, above = load8(edges, (0, i)), load8(edges, (1, i))
+        total = load8(powers, i) - load8(analyser.cut, (0, i)) * (below - simd.floor(below))
+        total += load8(analyser.cut, (1, i)) * (above - simd.floor(above))
+        mean = total * scale / (above - below)
         store(powers, i, log(simd.maximum(mean, _FLOOR)))
 
 
@@ -100,8 +103,10 @@ def _smooth(analyser: Analyser, power: Float32, size: int, hz: float, scale: flo
 def analyse(
     analyser: Analyser, samples: Float32, first_centre: int, hop: int, f0_hz: Float32, out: Float32
 ) -> None:
-    """Fill a row of `out` for each value of `f0_hz`."""
+    """For each value of `f0_hz`, fill a row of `out` with the points' log powers, and then 1."""
     for row in range(f0_hz.size):
+        if f0_hz[row] == PASS_OVER:
+            continue
         hz = f0_hz[row] if f0_hz[row] > 0 else UNVOICED_HZ
         half = min(1.5 * RATE / hz, analyser.max_half_window)
         is_long = half > 1.1 * SHORT_FFT / 2  # a window cut by a tenth does no harm
@@ -112,5 +117,5 @@ def analyse(
         )
         real_fft(analyser.long_fft if is_long else analyser.short_fft, analyser.frame[0], spectrum)
         to_power(spectrum)
-        _smooth(analyser, spectrum[0], size, hz, 1 / energy)
-        multiply(analyser.powers, analyser.transform, out[row])
+        _smooth(analyser, spectrum[0], size, hz, 1 / energy, out[row])
+        out[row, -1] = 1.0

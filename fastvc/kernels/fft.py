@@ -1,39 +1,49 @@
-"""The real FFT of the hot path: a radix-2 Stockham transform of half the size, on 8 lanes."""
+"""The real FFT of the hot path: a radix-4 Stockham transform of half the size, on 8 lanes."""
 
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from fastvc.arrays import Float32, aligned_zeros, pad_columns
+from fastvc.arrays import Float32, aligned_empty, aligned_zeros, pad_columns
 from fastvc.kernels import simd
 from fastvc.kernels.jit import helper, inline
 from fastvc.kernels.simd import Vector, load8, reverse, store
+
+MIN_SIZE, MAX_SIZE = 256, 8192
+# Imaginary parts lie a constant distance after real ones, so both share an address register.
+_IMAGINARY = MAX_SIZE // 2 + 272
+Complex = tuple[Vector, Vector]
+Four = tuple[Vector, Vector, Vector, Vector]
 
 
 class Fft(NamedTuple):
     """Tables and scratch space for one size. Each thread needs its own."""
 
-    twiddles: Float32  # (stages, real and imaginary, size / 4)
-    untangle: Float32  # (real and imaginary, size / 2): exp(-2 pi i k / size)
-    work: Float32  # (two buffers, real and imaginary, size / 2 + 16)
+    size: int
+    twiddles: Float32  # (stages + 1, 3 size / 4), in vectors of real, then of imaginary parts
+    work: Float32  # (2, 2 * _IMAGINARY)
 
 
 @cache
-def _tables(size: int) -> tuple[Float32, Float32]:
+def _twiddles(size: int) -> Float32:
+    """Three powers for each butterfly of each stage, and last exp(-2 pi i k / size)."""
     half = size // 2
-    runs = 2 ** np.arange(half.bit_length() - 1)[:, None]
-    stages = np.exp(-2j * np.pi * (np.arange(half // 2) // runs * runs) / half)
-    untangle = np.exp(-2j * np.pi * np.arange(half) / size)
-    return (
-        pad_columns(np.stack([stages.real, stages.imag], axis=1)),
-        pad_columns(np.stack([untangle.real, untangle.imag])),
+    places = np.arange(half // 4)
+    rows = []
+    for stage in range((half.bit_length() - 1) // 2):
+        own = places.reshape(-1, 2, 4, 4).swapaxes(1, 2) if stage == 1 else places
+        rows.append((own >> 2 * stage << 2 * stage).reshape(-1, 1, 8) * np.c_[1:4] / half)
+    turns = np.reshape(
+        [*map(np.ravel, rows), np.arange(3 * half // 4) / size], (len(rows) + 1, -1, 8)
     )
+    roots = np.exp(-2j * np.pi * turns)
+    return pad_columns(np.stack([roots.real, roots.imag], axis=2).reshape(len(roots), -1))
 
 
 def plan_fft(size: int) -> Fft:
-    """Prepare transforms of `size` samples, a power of two from 64 up."""
-    return Fft(*_tables(size), aligned_zeros(2, 2, size // 2 + 16))
+    """Prepare transforms of `size` samples, a power of two from MIN_SIZE to MAX_SIZE."""
+    return Fft(size, _twiddles(size), aligned_empty(2, 2 * _IMAGINARY))
 
 
 def empty_spectrum(size: int) -> Float32:
@@ -42,93 +52,137 @@ def empty_spectrum(size: int) -> Float32:
 
 
 @inline
-def _butterfly(x: Float32, w: Float32, i: int) -> tuple[Vector, Vector, Vector, Vector]:
-    j = i + w.shape[1]
-    a_re, a_im, b_re, b_im = load8(x, (0, i)), load8(x, (1, i)), load8(x, (0, j)), load8(x, (1, j))
-    w_re, w_im = load8(w, (0, i)), load8(w, (1, i))
-    re, im = a_re - b_re, a_im - b_im
-    return a_re + b_re, a_im + b_im, re * w_re - im * w_im, re * w_im + im * w_re
+def _get(x: Float32, i: int) -> Complex:
+    return load8(x, i), load8(x, i + _IMAGINARY)
 
 
 @inline
 def _put(y: Float32, i: int, re: Vector, im: Vector) -> None:
-    store(y, (0, i), re)
-    store(y, (1, i), im)
+    store(y, i, re)
+    store(y, i + _IMAGINARY, im)
+
+
+@inline
+def _turned(re: Vector, im: Vector, twiddles: Float32, at: int) -> Complex:
+    w_re, w_im = load8(twiddles, at), load8(twiddles, at + 8)
+    return re * w_re - im * w_im, re * w_im + im * w_re
+
+
+@inline
+def _butterfly(x: Float32, w: Float32, i: int, quarter: int) -> tuple[Four, Four]:
+    """The real and the imaginary parts of four outputs."""
+    (a_re, a_im), (c_re, c_im) = _get(x, i), _get(x, i + 2 * quarter)
+    (b_re, b_im), (d_re, d_im) = _get(x, i + quarter), _get(x, i + 3 * quarter)
+    a_re, a_im, c_re, c_im = a_re + c_re, a_im + c_im, a_re - c_re, a_im - c_im
+    b_re, b_im, d_re, d_im = b_re + d_re, b_im + d_im, b_re - d_re, b_im - d_im
+    re1, im1 = _turned(c_re + d_im, c_im - d_re, w, 6 * i)
+    re2, im2 = _turned(a_re - b_re, a_im - b_im, w, 6 * i + 16)
+    re3, im3 = _turned(c_re - d_im, c_im + d_re, w, 6 * i + 32)
+    return (a_re + b_re, re1, re2, re3), (a_im + b_im, im1, im2, im3)
+
+
+@inline
+def _transposed_halves(v: Four) -> Four:
+    """Vector m holds lane m of each of the four, then lane m + 4 of each."""
+    low, high = simd.half_zip_low, simd.half_zip_high
+    a, b, c, d = low(v[0], v[2]), low(v[1], v[3]), high(v[0], v[2]), high(v[1], v[3])
+    return low(a, b), high(a, b), low(c, d), high(c, d)
+
+
+@inline
+def _put_four(y: Float32, i: int, step: int, re: Four, im: Four) -> None:
+    _put(y, i, re[0], im[0])
+    _put(y, i + step, re[1], im[1])
+    _put(y, i + 2 * step, re[2], im[2])
+    _put(y, i + 3 * step, re[3], im[3])
+
+
+@inline
+def _put_halves(y: Float32, i: int, v: Four) -> None:
+    store(y, i, simd.low_halves(v[0], v[1]))
+    store(y, i + 8, simd.low_halves(v[2], v[3]))
+    store(y, i + 64, simd.high_halves(v[0], v[1]))
+    store(y, i + 72, simd.high_halves(v[2], v[3]))
 
 
 @helper
 def _complex_fft(fft: Fft) -> int:
-    """Transform `work[0]`, and return which buffer holds the result."""
-    stages, _, quarter = fft.twiddles.shape
-    for stage in range(stages):
-        x, y, w = fft.work[stage % 2], fft.work[1 - stage % 2], fft.twiddles[stage]
-        run = 1 << stage
-        # Sums and differences alternate in runs; runs shorter than a vector need shuffles.
-        if run == 1:
-            for i in range(0, quarter, 8):
-                a, b, c, d = _butterfly(x, w, i)
-                _put(y, 2 * i, simd.zip1_low(a, c), simd.zip1_low(b, d))
-                _put(y, 2 * i + 8, simd.zip1_high(a, c), simd.zip1_high(b, d))
-        elif run == 2:
-            for i in range(0, quarter, 8):
-                a, b, c, d = _butterfly(x, w, i)
-                _put(y, 2 * i, simd.zip2_low(a, c), simd.zip2_low(b, d))
-                _put(y, 2 * i + 8, simd.zip2_high(a, c), simd.zip2_high(b, d))
-        elif run == 4:
-            for i in range(0, quarter, 8):
-                a, b, c, d = _butterfly(x, w, i)
-                _put(y, 2 * i, simd.zip4_low(a, c), simd.zip4_low(b, d))
-                _put(y, 2 * i + 8, simd.zip4_high(a, c), simd.zip4_high(b, d))
-        else:
-            for i in range(0, quarter, 8):
-                a, b, c, d = _butterfly(x, w, i)
-                _put(y, i + (i & -run), a, b)
-                _put(y, i + (i & -run) + run, c, d)
-    return stages % 2
+    """Transform `work[0]`, and return which buffer holds the result.
+
+    A stage's four outputs alternate in runs of 1, 4, 16, ... To save shuffles, the first stage
+    leaves runs m and m + 4 of every eight in one vector, and the second puts them in place.
+    """
+    stages, quarter, x, y = fft.twiddles.shape[0] - 1, fft.size >> 3, fft.work[0], fft.work[1]
+    for i in range(0, quarter, 8):
+        re, im = _butterfly(x, fft.twiddles[0], i, quarter)
+        _put_four(y, 4 * i, 8, _transposed_halves(re), _transposed_halves(im))
+    for i in range(0, quarter, 8):
+        re, im = _butterfly(y, fft.twiddles[1], i, quarter)
+        _put_halves(x, 2 * (i + (i & -32)), re)
+        _put_halves(x, 2 * (i + (i & -32)) + _IMAGINARY, im)
+    for stage in range(2, stages):
+        run, w = 1 << 2 * stage, fft.twiddles[stage]
+        for i in range(0, quarter, 8):
+            re, im = _butterfly(x, w, i, quarter)
+            _put_four(y, i + 3 * (i & -run), run, re, im)
+        x, y = y, x
+    if 4 * quarter > 1 << 2 * stages:  # an odd power of two ends with a radix-2 stage, in place
+        for i in range(0, 2 * quarter, 8):
+            (a_re, a_im), (b_re, b_im) = _get(x, i), _get(x, i + 2 * quarter)
+            _put(x, i, a_re + b_re, a_im + b_im)
+            _put(x, i + 2 * quarter, a_re - b_re, a_im - b_im)
+    return stages & 1
 
 
 @inline
-def _even_and_odd(z: Float32, half: int, k: int) -> tuple[Vector, Vector, Vector, Vector]:
-    """Z[k] plus, then minus, the conjugate of Z[half - k]."""
-    re, im = load8(z, (0, k)), load8(z, (1, k))
-    mirror_re, mirror_im = (
-        reverse(load8(z, (0, half - k - 7))),
-        reverse(load8(z, (1, half - k - 7))),
-    )
-    return re + mirror_re, im - mirror_im, re - mirror_re, im + mirror_im
+def _mirrored(z: Complex) -> Complex:
+    return reverse(z[0]), reverse(z[1])
 
 
 @helper
 def real_fft(fft: Fft, samples: Float32, spectrum: Float32) -> None:
     """Fill `spectrum` as `numpy.fft.rfft(samples[:size])` would."""
-    half = fft.untangle.shape[1]
+    half, w = fft.size >> 1, fft.twiddles[-1]
     for i in range(0, half, 8):
-        a, b = load8(samples, 2 * i), load8(samples, 2 * i + 8)
+        a, b = load8(samples, 2 * i) * 0.5, load8(samples, 2 * i + 8) * 0.5
         _put(fft.work[0], i, simd.evens(a, b), simd.odds(a, b))
     z = fft.work[_complex_fft(fft)]
-    z[0, half], z[1, half] = z[0, 0], z[1, 0]
-    for k in range(0, half, 8):
-        a, b, c, d = _even_and_odd(z, half, k)
-        w_re, w_im = load8(fft.untangle, (0, k)), load8(fft.untangle, (1, k))
-        _put(spectrum, k, 0.5 * (a + w_re * d + w_im * c), 0.5 * (b + w_im * d - w_re * c))
-    spectrum[0, half], spectrum[1, half] = z[0, 0] - z[1, 0], 0.0
+    z[half], z[half + _IMAGINARY] = z[0], z[_IMAGINARY]
+    for k in range(0, half >> 1, 8):
+        (a_re, a_im), (b_re, b_im) = _get(z, k), _mirrored(_get(z, half - k - 7))
+        re, im = _turned(a_im + b_im, b_re - a_re, w, 2 * k)
+        store(spectrum, (0, k), a_re + b_re + re)
+        store(spectrum, (1, k), a_im - b_im + im)
+        store(spectrum, (0, half - k - 7), reverse(a_re + b_re - re))
+        store(spectrum, (1, half - k - 7), reverse(im - (a_im - b_im)))
+    spectrum[0, half >> 1], spectrum[1, half >> 1] = (
+        2 * z[half >> 1],
+        -2 * z[(half >> 1) + _IMAGINARY],
+    )
 
 
 @helper
 def inverse_real_fft(fft: Fft, spectrum: Float32, samples: Float32) -> None:
     """Fill `samples[:size]` as `numpy.fft.irfft(spectrum)` would."""
-    half = fft.untangle.shape[1]
-    for k in range(0, half, 8):
-        a, b, c, d = _even_and_odd(spectrum, half, k)
-        w_re, w_im = load8(fft.untangle, (0, k)), load8(fft.untangle, (1, k))
-        # With its real and imaginary parts swapped, the forward transform is the inverse.
-        _put(fft.work[0], k, b + w_re * c + w_im * d, a - w_re * d + w_im * c)
-    z = fft.work[_complex_fft(fft)]
-    scale = 0.5 / half
+    half, w, z = fft.size >> 1, fft.twiddles[-1], fft.work[0]
+    # With its real and imaginary parts swapped, the forward transform is the inverse.
+    for k in range(0, half >> 1, 8):
+        a_re, a_im = load8(spectrum, (0, k)), load8(spectrum, (1, k))
+        b_re, b_im = _mirrored(
+            (load8(spectrum, (0, half - k - 7)), load8(spectrum, (1, half - k - 7)))
+        )
+        re, im = _turned(a_re - b_re, 0.0 - a_im - b_im, w, 2 * k)
+        _put(z, k, a_im - b_im + re, a_re + b_re + im)
+        _put(z, half - k - 7, reverse(re - (a_im - b_im)), reverse(a_re + b_re - im))
+    z[half >> 1], z[(half >> 1) + _IMAGINARY] = (
+        -2 * spectrum[1, half >> 1],
+        2 * spectrum[0, half >> 1],
+    )
+    z, scale = fft.work[_complex_fft(fft)], np.float32(1) / np.float32(fft.size)
     for i in range(0, half, 8):
-        even, odd = load8(z, (1, i)) * scale, load8(z, (0, i)) * scale
-        store(samples, 2 * i, simd.zip1_low(even, odd))
-        store(samples, 2 * i + 8, simd.zip1_high(even, odd))
+        odd, even = _get(z, i)
+        store(samples, 2 * i, simd.zip_low(even * scale, odd * scale))
+        store(samples, 2 * i + 8, simd.zip_high(even * scale, odd * scale))
 
 
 @inline

@@ -12,33 +12,33 @@ from fastvc.arrays import Float32
 from fastvc.audio import FRAME_RATE
 from fastvc.kernels import simd
 from fastvc.kernels.fft import Fft, inverse_real_fft, real_fft
-from fastvc.kernels.jit import helper, inline, kernel
-from fastvc.kernels.linear import multiply
+from fastvc.kernels.jit import inline, kernel
+from fastvc.kernels.linear import TILE_ROWS, multiply_rows
 from fastvc.kernels.simd import load8, store
-from fastvc.kernels.vector_math import cos_turns, exp
+from fastvc.kernels.vector_math import cos_and_sin_turns, exp
 
 _MAX_LOG_GAIN = 4.6  # 40 dB
 
 
 class Filter(NamedTuple):
     rate: int
-    basis: Float32  # (cepstra, 2 * width): each one's log gain, then its phase in turns
+    stride: int  # the frames in a hop
+    basis: Float32  # each cepstrum's phases in turns, then its log gains as far as they reach
     fft: Fft
-    log_response: Float32  # (2 * width,)
-    responses: Float32  # (2, 2, width): at the last two frames
+    log_response: Float32  # (TILE_ROWS, 2 * width)
+    responses: Float32  # (2, 2, width): at the ends of the last two hops
     spectra: Float32  # (2, 2, width): the input's, and a product
     filtered: Float32  # (2, FFT size)
 
 
-@helper
-def _respond(filter_: Filter, cepstrum: Float32, response: Float32) -> None:
+@inline
+def _respond(log_response: Float32, response: Float32) -> None:
     width = response.shape[1]
-    multiply(cepstrum, filter_.basis, filter_.log_response)
     for k in range(0, width - 8, 8):
-        gain = exp(simd.minimum(load8(filter_.log_response, k), _MAX_LOG_GAIN))
-        turns = load8(filter_.log_response, width + k)
-        store(response, (0, k), gain * cos_turns(turns))
-        store(response, (1, k), gain * cos_turns(turns - 0.25))
+        gain = exp(simd.minimum(load8(log_response, width + k), _MAX_LOG_GAIN))
+        cosine, sine = cos_and_sin_turns(load8(log_response, k))
+        store(response, (0, k), gain * cosine)
+        store(response, (1, k), gain * sine)
 
 
 @inline
@@ -58,16 +58,18 @@ def _multiply_spectra(a: Float32, b: Float32, out: Float32) -> None:
 def filter_hops(
     filter_: Filter, samples: Float32, origin: int, first: int, changes: Float32, out: Float32
 ) -> None:
-    """Filter the hops that end at frames `first`, `first + 1`, ..., one per row of `changes`."""
+    """Filter hops `first`, `first + 1`, ..., one per row of `changes`. Hop 0 ends at `origin`."""
     size, spectra = filter_.filtered.shape[1], filter_.spectra
     for row in range(changes.shape[0]):
-        frame = first + row
-        start = origin + (frame - 1) * filter_.rate // FRAME_RATE
-        stop = origin + frame * filter_.rate // FRAME_RATE
-        _respond(filter_, changes[row], filter_.responses[frame % 2])
+        hop = first + row
+        start = origin + (hop - 1) * filter_.stride * filter_.rate // FRAME_RATE
+        stop = origin + hop * filter_.stride * filter_.rate // FRAME_RATE
+        if row % TILE_ROWS == 0:
+            multiply_rows(changes[row : row + TILE_ROWS], filter_.basis, filter_.log_response)
+        _respond(filter_.log_response[row % TILE_ROWS], filter_.responses[hop % 2])
         real_fft(filter_.fft, samples[stop - size : stop], spectra[0])
         for end in range(2):
-            _multiply_spectra(spectra[0], filter_.responses[(frame + 1 + end) % 2], spectra[1])
+            _multiply_spectra(spectra[0], filter_.responses[(hop + 1 + end) % 2], spectra[1])
             inverse_real_fft(filter_.fft, spectra[1], filter_.filtered[end])
         old, new = filter_.filtered[0, start - stop :], filter_.filtered[1, start - stop :]
         target, step = out[start:stop], np.float32(1 / (stop - start))

@@ -81,6 +81,12 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.extending.register_jitable(forceinline=True, **OPTIONS)(function))
 
 
+@inline
+def plain(constant: int) -> int:
+    """Numba compiles a kernel again for each literal argument, unless it passes through this."""
+    return constant + 0
+
+
 def entry_point(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
     """Compile a kernel for arguments like these, and return a form that skips the type lookup.
 

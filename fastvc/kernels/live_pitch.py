@@ -6,11 +6,11 @@ from typing import NamedTuple
 from fastvc.arrays import Float32, Float64
 from fastvc.kernels import prosody, running
 from fastvc.kernels.histogram import look_up
+from fastvc.kernels.intonation import moved_hz
 from fastvc.kernels.jit import helper
 from fastvc.kernels.linear import dot
-from fastvc.kernels.pitch import CORRELATION, HIGHEST_HZ, LEVEL, LOWEST_HZ, Tracker
-from fastvc.kernels.pitch_candidates import find_candidates
-from fastvc.kernels.pitch_search import extend_paths, trace_back
+from fastvc.kernels.pitch import CORRELATION, LEVEL, Tracker
+from fastvc.kernels.pitch_search import search, trace_back
 
 _HEAD_START = 0.9
 _CLEAR_CORRELATION = 0.85
@@ -82,8 +82,7 @@ def step_pitch(
     """
     source_hz, target_hz, log_ratios = contours[0], contours[1], contours[2]
     first = max(frame - revised_frames, 0)
-    find_candidates(tracker, low_band, origin, frame, frame + 1)
-    extend_paths(tracker, frame, frame + 1)
+    search(tracker, low_band, origin, frame, frame + 1)
     clarity = min(max((tracker.levels[frame, CORRELATION] - 0.6) / 0.2, 0.0), 1.0)
     trace_back(tracker, first, frame + 1, _HEAD_START * clarity, source_hz)
     log_ratio = _convert(
@@ -98,5 +97,4 @@ def step_pitch(
             log_ratios[t] = log_ratios[t + 1]
         change = strength * log_ratios[t] + extra_log_ratio
         is_changed = source_hz[t] > 0 and abs(change) > 0
-        wanted_hz = min(max(source_hz[t] * math.exp(change), LOWEST_HZ), HIGHEST_HZ)
-        target_hz[t] = wanted_hz if is_changed else 0.0
+        target_hz[t] = moved_hz(source_hz[t], change) if is_changed else 0.0

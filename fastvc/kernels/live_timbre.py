@@ -8,8 +8,8 @@ from fastvc.arrays import Float32, Float64
 from fastvc.kernels import running
 from fastvc.kernels.envelope import HOP, Analyser, analyse
 from fastvc.kernels.filter import Filter
-from fastvc.kernels.jit import helper, inline
-from fastvc.kernels.live_band import Band, follow_band
+from fastvc.kernels.jit import helper, plain
+from fastvc.kernels.live_band import Band, follow_band, to_cepstrum
 from fastvc.kernels.mlpg import generate
 from fastvc.kernels.regression import Regressor, regress
 from fastvc.kernels.timbre import (
@@ -38,6 +38,7 @@ class LiveTimbre(NamedTuple):
     regressor: Regressor
     finish: Finish
     filter_: Filter
+    powers: Float32  # (1, points + 1)
     cepstra: Float32  # (2, frames, N_CEPSTRA): as heard, and as the mixture takes them
     statistics: Float64  # (2, frames, 2 * N_SHAPES): means and variances
     sums: Float64  # of an unknown speaker's cepstra
@@ -48,12 +49,6 @@ class LiveTimbre(NamedTuple):
     shifted: Float32  # the audio after the pitch change, at the analysis rate
     bend: Float32  # (2, N_CEPSTRA): how that change bends the envelope, and scratch space
     change: Float32  # (1, N_CEPSTRA)
-
-
-@inline
-def _plain(constant: int) -> int:
-    """Numba compiles a kernel again for each literal argument, unless it passes through this."""
-    return constant + 0
 
 
 @helper
@@ -73,11 +68,14 @@ def hear_frame(
         live.analyser,
         analysis,
         origin + frame * HOP,
-        _plain(HOP),
+        plain(HOP),
         f0_hz[frame : frame + 1],
-        heard[frame:],
+        live.powers,
     )
-    follow_band(live.band, live.analyser, f0_hz[frame] > 0, live.finish.widths)
+    follow_band(
+        live.band, live.analyser.points_hz, live.powers[0], f0_hz[frame] > 0, live.finish.widths
+    )
+    to_cepstrum(live.band, live.powers[0], heard[frame])
     running.follow(heard[frame], is_clear, running.KEEP, live.sums)
     # A stream cannot see a vowel coming, so any sound well above the noise counts as speech too.
     level, onsets = heard[frame, 0], live.onsets
@@ -87,7 +85,7 @@ def hear_frame(
         normalise_frame(live.normaliser, heard[frame], live.sums, own_log_f0, taken[frame])
     first = max(frame - 1, 0)
     inputs = live.inputs[: frame + 1 - first]
-    stack_deltas(taken[: frame + 1], first, inputs)
+    stack_deltas(taken[: frame + 1], first, plain(1), inputs)
     regress(live.regressor, inputs, live.statistics[0, first:], live.statistics[1, first:])
 
 
@@ -98,10 +96,11 @@ def measure_bend(live: LiveTimbre, origin: int, frame: int, target_hz: Float32) 
         live.analyser,
         live.shifted,
         origin + frame * HOP,
-        _plain(HOP),
+        plain(HOP),
         target_hz[frame : frame + 1],
-        live.bend[1:],
+        live.powers,
     )
+    to_cepstrum(live.band, live.powers[0], live.bend[1])
     for i in range(N_CEPSTRA):
         live.bend[0, i] += _BEND_RATE * (
             live.bend[1, i] - live.cepstra[0, frame, i] - live.bend[0, i]

@@ -13,6 +13,7 @@ WINDOW_HOPS = 4
 STATES = 8  # one vector: the unvoiced state, then the candidates
 BLOCK_FRAMES = 12
 FIRST_LAG = 2
+RUMBLE_DELAYS = 6
 LOWEST_HZ, HIGHEST_HZ = 40.0, 1300.0  # of any range, and of any converted pitch
 LEVEL, CORRELATION, PEAK, FLOOR, LOPSIDED, LASTING_PEAK = range(6)  # the columns of `levels`
 ABSENT = 1e3  # the cost of a state that has no candidate
@@ -42,7 +43,8 @@ class Tracker(NamedTuple):
     costs: Costs
     min_lag: float
     max_lag: float
-    sections: Float64  # (3, 5): each biquad's numerator term, two feedback terms and two delays
+    rumble_filter: Float32  # from a hop and the filter's delays to the filtered hop and new delays
+    rumble_state: Float32  # the second vector of that product
     hop_sums: Float32  # (WINDOW_HOPS, 2, lags / 2): the latest hops' products at even and odd lags
     energies: Float32  # (2, samples): of the hop that ends at each, and its window's inverse norm
     correlation: Float32  # (BLOCK_FRAMES, lags + 16)

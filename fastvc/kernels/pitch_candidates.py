@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from fastvc.arrays import Float32, Float64
+from fastvc.arrays import Float32
 from fastvc.kernels import simd
-from fastvc.kernels.jit import brief_kernel, inline, kernel
+from fastvc.kernels.jit import helper, inline
 from fastvc.kernels.pitch import (
     ABSENT,
     BLOCK_FRAMES,
@@ -15,35 +15,37 @@ from fastvc.kernels.pitch import (
     HOP,
     LEVEL,
     LOPSIDED,
+    RUMBLE_DELAYS,
     STATES,
     WINDOW_HOPS,
     Tracker,
 )
-from fastvc.kernels.simd import Vector, load8, splat8, store, where_less
+from fastvc.kernels.simd import Vector, load8, load16, splat8, store, where_less
 from fastvc.kernels.vector_math import LANES
 
 _SILENT_ENERGY = 1e-10  # of a window; far below one step of 16-bit audio
 _DB = 10 / math.log(10)
 
 
-@brief_kernel
-def remove_rumble(sections: Float64, samples: Float32) -> None:
-    """Run two notches and a band-pass over `samples` in place, each in direct form II."""
-    a, b, c = sections[0], sections[1], sections[2]
-    a1, a2, b1, b2, c1, c2 = a[3], a[4], b[3], b[4], c[3], c[4]
-    for i in range(samples.size):
-        # The offsets keep states and squares out of the slow denormal range.
-        a0 = _pole_pair(samples[i] + 1e-15, a, a1, a2)
-        b0 = _pole_pair(a0 + a[0] * a1 + a2, b, b1, b2)
-        c0 = _pole_pair(b0 + b[0] * b1 + b2, c, c1, c2)
-        samples[i] = c[0] * (c0 - c1) + 1e-12
-        a1, a2, b1, b2, c1, c2 = a0, a1, b0, b1, c0, c1
-    a[3], a[4], b[3], b[4], c[3], c[4] = a1, a2, b1, b2, c1, c2
-
-
-@inline
-def _pole_pair(x: float, section: Float64, last: float, before: float) -> float:
-    return simd.multiply_add(section[1], last, simd.multiply_add(section[2], before, x))
+@helper
+def remove_rumble(tracker: Tracker, samples: Float32, origin: int, first: int, stop: int) -> None:
+    """Filter, in place, the samples that these frames are the first to read."""
+    matrix, state = tracker.rumble_filter, tracker.rumble_state
+    unread = origin + 2 * HOP + tracker.hop_sums.shape[2] + 1  # by frame 0
+    for hop in range(first if first else -5, stop):
+        block = samples[unread + (hop - 1) * HOP :]
+        # The offset keeps states and squares out of the slow denormal range.
+        head = tail = simd.splat16(1e-12)
+        for k in range(HOP):
+            head += load16(matrix, (k, 0)) * block[k]
+            tail += load16(matrix, (k, 16)) * block[k]
+        for k in range(HOP, HOP + RUMBLE_DELAYS):
+            head += load16(matrix, (k, 0)) * state[k - 16]
+            tail += load16(matrix, (k, 16)) * state[k - 16]
+        store(block, 0, head)
+        store(state, 0, tail)
+        for k in range(16, HOP):
+            block[k] = state[k - 16]
 
 
 @inline
@@ -93,8 +95,8 @@ def _normalise(hop_sums: Float32, scales: Float32, end: int, correlation: Float3
         before = simd.reverse(load8(scales, end - j - 8))
         even = _window_sum(hop_sums, 0, j) * before * load8(scales, end + j + 1)
         odd = _window_sum(hop_sums, 1, j) * before * load8(scales, end + j + 2)
-        store(correlation, 2 * j, simd.zip1_low(even, odd))
-        store(correlation, 2 * j + 8, simd.zip1_high(even, odd))
+        store(correlation, 2 * j, simd.zip_low(even, odd))
+        store(correlation, 2 * j + 8, simd.zip_high(even, odd))
 
 
 @inline
@@ -163,7 +165,7 @@ def _keep_best(tracker: Tracker, row: int, frame: int) -> None:
     store(tracker.log_lags, (frame, 0), load8(lags, 0))
 
 
-@kernel
+@helper
 def find_candidates(tracker: Tracker, samples: Float32, origin: int, first: int, stop: int) -> None:
     """Correlate around each frame. Frame 0 is centred on `samples[origin]`."""
     hop_sums, energies = tracker.hop_sums, tracker.energies

@@ -6,7 +6,7 @@ import numpy as np
 
 from fastvc.arrays import Float32
 from fastvc.kernels import simd
-from fastvc.kernels.jit import brief_kernel, helper, inline
+from fastvc.kernels.jit import brief_kernel, helper, inline, kernel
 from fastvc.kernels.pitch import (
     CORRELATION,
     FLOOR,
@@ -20,6 +20,7 @@ from fastvc.kernels.pitch import (
     Costs,
     Tracker,
 )
+from fastvc.kernels.pitch_candidates import find_candidates, remove_rumble
 from fastvc.kernels.simd import load8, splat8, store, where_less
 from fastvc.kernels.vector_math import LANES, log
 
@@ -86,8 +87,8 @@ def _unvoiced_cost(weights: Costs, levels: Float32) -> float:
     )
 
 
-@brief_kernel
-def extend_paths(tracker: Tracker, first: int, stop: int) -> None:
+@helper
+def _extend_paths(tracker: Tracker, first: int, stop: int) -> None:
     """The forward pass of the Viterbi search."""
     weights, paths = tracker.costs, tracker.path_costs
     _follow_levels(tracker, first, stop)
@@ -123,6 +124,14 @@ def extend_paths(tracker: Tracker, first: int, stop: int) -> None:
         store(paths, (1, 0), log_lags)
         store(tracker.came_from, (frame, 0), came_from)
     tracker.followers[3] = recent
+
+
+@kernel
+def search(tracker: Tracker, low_band: Float32, origin: int, first: int, stop: int) -> None:
+    """Take in more frames. Frame 0 is centred on `low_band[origin]`."""
+    remove_rumble(tracker, low_band, origin, first, stop)
+    find_candidates(tracker, low_band, origin, first, stop)
+    _extend_paths(tracker, first, stop)
 
 
 @brief_kernel

@@ -15,8 +15,8 @@ from fastvc.audio import FRAME_RATE
 from fastvc.kernels import simd
 from fastvc.kernels.jit import inline, kernel
 from fastvc.kernels.linear import copy
-from fastvc.kernels.simd import Vector, lane_sum, load8, load16, splat8, splat16, store
-from fastvc.kernels.vector_math import LANES, cos_turns, hann
+from fastvc.kernels.simd import Vector, lane_sum, load8, load16, splat8, splat16, store, where_less
+from fastvc.kernels.vector_math import LANES, cos_and_sin_turns, hann
 
 # The state's first four entries are positions.
 OUTPUT_MARK, GRAIN_MARK, OLDER_MARK, NEWER_MARK, IS_VOICED, GAIN, POWER_IN, POWER_OUT = range(8)
@@ -77,7 +77,7 @@ def _match_period(x: Float32, mark: float, period: float, work: Float32) -> tupl
         tapered = sample * hann(simd.absolute(time) * (1 / half))
         store(work, 128 + i, tapered)
         energy += tapered * sample
-        lean += tapered * sample * cos_turns(time * (1 / period) - 0.25)
+        lean += tapered * sample * cos_and_sin_turns(time * (1 / period))[1]
     radius = min(int(_SEARCH_SHARE * period) + 2, 47)
     shortest = int(period + 0.5) - radius
     for lag in range(0, 2 * radius + 1, 16):
@@ -90,10 +90,14 @@ def _match_period(x: Float32, mark: float, period: float, work: Float32) -> tupl
             d += load16(x, at + 6) * work[i + 6]
         store(work, lag, (a + b) + (c + d))
     best, best_score = 0, 0.0
-    for lag in range(1, 2 * radius):
-        score = work[lag] * (1 - 0.3 * ((lag - radius) / radius) ** 2)
-        if work[lag] > max(work[lag - 1], work[lag + 1]) and score > best_score:
-            best, best_score = lag, score
+    for lag in range(1, 2 * radius, 8):
+        here, offset = load8(work, lag), (load8(LANES, 0) + (lag - radius)) * (1 / radius)
+        sides = simd.maximum(load8(work, lag - 1), load8(work, lag + 1))
+        scores = where_less(sides, here, here * (1.0 - 0.3 * offset * offset), 0.0)
+        scores = where_less(offset, 0.99, scores, 0.0)
+        score = simd.lane_max(scores)
+        lane = simd.lowest_bit(~simd.less_bits(scores, score))
+        best, best_score = (lag + lane, score) if score > best_score else (best, best_score)
     if best:
         left, middle, right = work[best - 1], work[best], work[best + 1]
         period = shortest + best + 0.5 * (right - left) / (2 * middle - left - right)
@@ -152,8 +156,8 @@ def _join(shifter: Shifter, mark: float, grain: float, width: float, final_gain:
         y += _delayed(x, at + new_shift, new_taps) * hann((length - since) * (1 / width))
         store(shifter.out, shifter.origin + n, y * (state[GAIN] + slope * since))
         original = load8(x, shifter.origin + n - unknown)
-        energy_in += simd.where_less(since, length, original * original, 0.0)
-        energy_out += simd.where_less(since, length, y * y, 0.0)
+        energy_in += where_less(since, length, original * original, 0.0)
+        energy_out += where_less(since, length, y * y, 0.0)
     keep = math.exp(-length / (_LEVEL_TIME_S * shifter.rate))
     state[POWER_IN] = keep * state[POWER_IN] + lane_sum(energy_in)
     state[POWER_OUT] = keep * state[POWER_OUT] + lane_sum(energy_out)

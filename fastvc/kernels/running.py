@@ -6,7 +6,7 @@ their weight, then the number of unvoiced frames since the last voiced one.
 """
 
 from fastvc.arrays import Float32, Float64
-from fastvc.kernels.jit import helper, inline, kernel
+from fastvc.kernels.jit import helper, inline, kernel, plain
 from fastvc.kernels.prosody import PAUSE_FRAMES
 
 KEEP = 1 - 1 / 1200  # a memory of six seconds of voiced speech
@@ -32,14 +32,18 @@ def follow(values: Float32, is_voiced: bool, keep: float, sums: Float64) -> None
 
 @kernel
 def sum_both_ways(
-    values: Float32, f0_hz: Float32, keep: float, sums: Float64, out: Float64
+    values: Float32, f0_hz: Float32, stride: int, keep: float, sums: Float64, out: Float64
 ) -> None:
-    """Add the running sums from the past and the future to `out`. `sums` is two rows of zeros."""
+    """Add the running sums from the past and the future to `out`. `sums` is two rows of zeros.
+
+    Each row of `values` stands for `stride` frames.
+    """
     frames = f0_hz.size
     for side in range(2):
         for step in range(frames):
             t = frames - 1 - step if side else step
-            follow(values[t], f0_hz[t] > 0, keep, sums[side])
+            for _ in range(stride):
+                follow(values[t], f0_hz[t] > 0, keep, sums[side])
             for i in range(out.shape[1]):
                 out[t, i] += sums[side, i]
 
@@ -73,14 +77,14 @@ def normalise_pitch(
 ) -> None:
     """Move an unknown speaker's log F0, a column, into a register. Scratch arrays start at zero."""
     keep = 1.0 if only_shift else KEEP
-    sum_both_ways(log_f0, f0_hz, keep, sums[0], totals[0])
+    sum_both_ways(log_f0, f0_hz, plain(1), keep, sums[0], totals[0])
     for t in range(f0_hz.size):
         # The frame itself was summed from both sides.
         own = 1.0 if f0_hz[t] > 0 else 0.0
         weight = totals[0, t, 1] - own
         own_means[t] = (totals[0, t, 0] - own * log_f0[t, 0]) / weight if weight > 0.5 else mean
         squares[t, 0] = squared_deviation(log_f0[t, 0], own_means[t])
-    sum_both_ways(squares, f0_hz, keep, sums[1], totals[1])
+    sum_both_ways(squares, f0_hz, plain(1), keep, sums[1], totals[1])
     for t in range(f0_hz.size):
         weight = 0.0 if only_shift else totals[1, t, 1]
         total = 0.0 if only_shift else totals[1, t, 0]

@@ -172,13 +172,6 @@ def _shuffle(lanes: Sequence[int]) -> Any:
     return _lanewise(lambda ll, a, b: ll.shuffle_vector(a, b, _integers(lanes)))
 
 
-def _zipper(run: int, half: int) -> Any:
-    """Alternate runs of `run` lanes from the lower or upper half of two 8-lane vectors."""
-    return _shuffle(
-        [4 * half + i // (2 * run) * run + i % run + i // run % 2 * 8 for i in range(8)]
-    )
-
-
 def _less_bits(builder: Any, a: Any, b: Any) -> Any:
     bits = builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(a.type.count))
     return builder.zext(bits, ir.IntType(64))
@@ -200,9 +193,14 @@ def _exponent(builder: Any, value: Any) -> Any:
     return builder.sitofp(builder.sub(biased, _integers([127] * lanes)), value.type)
 
 
-zip1_low, zip1_high = _zipper(1, 0), _zipper(1, 1)
-zip2_low, zip2_high = _zipper(2, 0), _zipper(2, 1)
-zip4_low, zip4_high = _zipper(4, 0), _zipper(4, 1)
+# Of two 8-lane vectors.
+zip_low, zip_high = _shuffle([0, 8, 1, 9, 2, 10, 3, 11]), _shuffle([4, 12, 5, 13, 6, 14, 7, 15])
+half_zip_low = _shuffle([0, 8, 1, 9, 4, 12, 5, 13])  # within each half, which is far cheaper
+half_zip_high = _shuffle([2, 10, 3, 11, 6, 14, 7, 15])
+low_halves, high_halves = (
+    _shuffle([0, 1, 2, 3, 8, 9, 10, 11]),
+    _shuffle([4, 5, 6, 7, 12, 13, 14, 15]),
+)
 evens, odds = _shuffle(range(0, 16, 2)), _shuffle(range(1, 16, 2))
 reverse = _lanewise(lambda ll, a: ll.shuffle_vector(a, a, _integers(range(a.type.count)[::-1])))
 
@@ -213,6 +211,7 @@ less_bits = _lanewise(_less_bits, types.int64)  # bit i is set where a[i] < b[i]
 absolute = _lanewise(lambda ll, a: _call(ll, "fabs", a.type, a))
 sqrt = _lanewise(lambda ll, a: _call(ll, "sqrt", a.type, a))
 nearest_whole = _lanewise(lambda ll, a: _call(ll, "rint", a.type, a))
+floor = _lanewise(lambda ll, a: _call(ll, "floor", a.type, a))
 power_of_two = _lanewise(_power_of_two)  # of whole numbers in [-126, 127]
 exponent = _lanewise(_exponent)  # floor(log2(x)) of positive, normal numbers
 
@@ -231,16 +230,3 @@ def lowest_bit(_: Any, bits: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(1))
 
     return types.int64(types.int64), emit
-
-
-@intrinsic
-def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """a * b + c of scalars, which LLVM may not reorder. That keeps a recursion's chain short."""
-
-    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 3)
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.fmuladd.f64"), values
-        )
-
-    return types.float64(types.float64, types.float64, types.float64), emit

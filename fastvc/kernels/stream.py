@@ -24,7 +24,6 @@ from fastvc.kernels.live_timbre import (
     measure_bend,
     prepare_change,
 )
-from fastvc.kernels.pitch_candidates import remove_rumble
 from fastvc.kernels.resample import Resampler, resample
 
 WRITTEN, FRAME, HOP, LIMITED, QUIET_FRAMES, BAD_BLOCKS = range(6)  # the counters
@@ -63,15 +62,12 @@ def samples_needed(frame: int, rate: int, reach: int) -> int:
 
 
 @helper
-def _extend(
-    resampler: Resampler, shifter: psola.Shifter, frame: int, out: Float32
-) -> tuple[int, int]:
-    """Resample up to the reach of `frame`, and return the new samples' range."""
+def _extend(resampler: Resampler, shifter: psola.Shifter, frame: int, out: Float32) -> None:
+    """Resample up to the reach of `frame`."""
     scale = resampler.rate_out // pitch.RATE
     stop = (frame * pitch.HOP + LOW_BAND_REACH) * scale + 1
     start = stop - pitch.HOP * scale if frame else 0
     resample(resampler, shifter.samples, shifter.origin, start, out[start:stop])
-    return start, stop
 
 
 @helper
@@ -144,9 +140,7 @@ def _step(engine: Engine, timbre: LiveTimbre | None) -> None:
     frame, origin, rate = counters[FRAME], shifter.origin, shifter.rate
     for i, wanted in enumerate(engine.controls[0]):
         now[i] = wanted if abs(wanted - now[i]) < 1e-4 else now[i] + _GLIDE * (wanted - now[i])
-    low_band = engine.low_band[engine.low_origin :]
-    start, stop = _extend(engine.low_resampler, shifter, frame, low_band)
-    remove_rumble(engine.tracker.sections, low_band[start:stop])
+    _extend(engine.low_resampler, shifter, frame, engine.low_band[engine.low_origin :])
     _extend(engine.analysis_resampler, shifter, frame, shifter.analysis[shifter.analysis_origin :])
     step_pitch(
         engine.pitch, engine.tracker, engine.low_band, engine.low_origin, frame,

@@ -11,6 +11,7 @@ from fastvc.kernels.vector_math import exp
 
 N_CEPSTRA = 32  # c0, then the 31 that give the shape
 N_SHAPES = N_CEPSTRA - 1
+STRIDE = 2  # neighbouring frames are nearly the same, so training and files take every other one
 SPEECH_REACH_FRAMES = 30  # sound within 150 ms of a voiced frame is taken for speech
 MAX_WARP = 0.14
 _FADE_FRAMES = 30
@@ -66,13 +67,13 @@ def normalise_frames(
 
 
 @brief_kernel
-def stack_deltas(cepstra: Float32, first: int, out: Float32) -> None:
-    """Fill `out` with the shapes from row `first` on, each followed by its delta."""
+def stack_deltas(cepstra: Float32, first: int, stride: int, out: Float32) -> None:
+    """Fill `out` with the shapes from row `first` on, each followed by its delta per frame."""
     last = cepstra.shape[0] - 1
     for row in range(out.shape[0]):
         t = first + row
         before, after = max(t - 1, 0), min(t + 1, last)
-        scale = 1 / max(after - before, 1)
+        scale = 1 / (stride * max(after - before, 1))
         for block in range(0, N_SHAPES, 8):
             i = min(block, N_SHAPES - 8)
             store(out, (row, i), load8(cepstra, (t, i + 1)))
@@ -124,11 +125,12 @@ def compose_changes(
     strength: float,
     out: Float32,
 ) -> None:
+    """`compose_change` for rows that are STRIDE frames apart."""
     distance = math.inf
     for t in range(f0_hz.size - 1, -1, -1):
-        out[t, 0] = distance = 0.0 if f0_hz[t] > 0 else distance + 1
+        out[t, 0] = distance = 0.0 if f0_hz[t] > 0 else distance + STRIDE
     distance = math.inf
     for t in range(f0_hz.size):
-        distance = min(distance + 1, out[t, 0])
+        distance = min(distance + STRIDE, out[t, 0])
         amount = strength * presence(distance)
         compose_change(finish, shapes[t], source[t], current[t], amount, f0_hz[t] > 0, out[t])

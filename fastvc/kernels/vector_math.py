@@ -40,12 +40,16 @@ def log(x: Vector) -> Vector:
 
 
 @inline
-def cos_turns(turns: Vector) -> Vector:
-    """cos(2 pi turns) to 1e-5, as 1 - 2 sin^2 of the half angle."""
-    half = (turns - nearest_whole(turns)) * math.pi
-    s = half * half
-    sine = half * (1.0 + s * (-1 / 6 + s * (1 / 120 + s * (-1 / 5040 + s * (1 / 371500)))))
-    return 1.0 - 2.0 * sine * sine
+def cos_and_sin_turns(turns: Vector) -> tuple[Vector, Vector]:
+    """cos and sin of 2 pi turns, to 2e-5, by minimax polynomials over one turn."""
+    x = turns - nearest_whole(turns)
+    s = x * x
+    return (
+        0.99999922
+        + s
+        * (-19.738983 + s * (64.928726 + s * (-85.272394 + s * (58.794022 + s * (-21.076753))))),
+        x * (6.2830558 + s * (-41.331214 + s * (81.366811 + s * (-74.477976 + s * (32.781345))))),
+    )
 
 
 @inline

@@ -42,12 +42,12 @@ class BinnedCurve(NamedTuple):
         array = as_float64(values)
         out = np.empty_like(array)
         map_values(
-            array.reshape(-1),
+            array.ravel(),
             self.low,
             self.bins_per_unit,
             self.lines,
             np.empty(512, np.uint32),
-            out.reshape(-1),
+            out.ravel(),
         )
         return out
 

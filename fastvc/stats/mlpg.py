@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float64, Floats, Int64, as_float64
 from fastvc.errors import InputError, check_whole
-from fastvc.kernels.mlpg import LANES, generate
+from fastvc.kernels.mlpg import LANES, bands_shape, generate
 from fastvc.stats.checks import as_numbers
 
 
@@ -34,13 +34,11 @@ def solve_trajectory(means: Float64, variances: Float64) -> Float64:
     """`mlpg` for checked, contiguous arrays of shape (frames, streams, dims)."""
     frames, _, dims = means.shape
     if dims < LANES:
-        spare = (0, 0), (0, 0), (0, LANES - dims)
-        return solve_trajectory(np.pad(means, spare), np.pad(variances, spare, "edge"))[
-            :, :dims
-        ].copy()
+        spare = np.arange(LANES) % dims
+        return solve_trajectory(means.take(spare, 2), variances.take(spare, 2))[:, :dims].copy()
     out = np.empty((frames, dims))
     if frames:
-        generate(means, variances, np.empty((frames, 3, LANES)), out)
+        generate(means, variances, np.empty(bands_shape(frames, dims)), out)
     return out
 
 

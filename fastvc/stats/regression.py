@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from fastvc.arrays import Float64, Floats, Int64, aligned_zeros, pad_columns
+from fastvc.arrays import (
+    Float32,
+    Float64,
+    Floats,
+    Int64,
+    aligned_empty,
+    aligned_zeros,
+    pad_columns,
+    round_up,
+)
 from fastvc.errors import InputError
+from fastvc.kernels.gmm import IMPOSSIBLE
+from fastvc.kernels.linear import TILE_ROWS
 from fastvc.kernels.regression import Regressor, regress
-from fastvc.stats.gaussians import FullGaussians
 
 
 def ridge(x: Floats, y: Floats, strength: float, prior: Float64 | None = None) -> Float64:
@@ -16,6 +26,38 @@ def ridge(x: Floats, y: Floats, strength: float, prior: Float64 | None = None) -
     variances = gram.diagonal() / len(x) - x.mean(axis=0) ** 2
     penalty = np.diag(strength * len(x) * (variances + 1e-3))
     return prior + np.linalg.solve(gram + penalty, x.T @ (y - x @ prior))
+
+
+def _as_polynomial(
+    weights: Float64, means: Float64, covariances: Float64, columns: Int64
+) -> tuple[Float32, Float32, Float32, Float32]:
+    """A `Regressor`'s first four fields: the log densities of some columns, as one product.
+
+    Whitening by the pooled covariance keeps the polynomial's terms small enough for float32.
+    """
+    own, width = covariances[:, columns[:, None], columns], round_up(columns.size, 16)
+    whitening = np.zeros((means.shape[1], width))
+    whitening[columns, : columns.size] = np.linalg.inv(
+        np.linalg.cholesky(np.tensordot(weights, own, 1))
+    ).T
+    factors = np.linalg.cholesky(
+        (whitening.T @ covariances @ whitening)[:, : columns.size, : columns.size]
+    )
+    roots = np.linalg.inv(factors) @ np.eye(columns.size, width)
+    precisions, centre = roots.mT @ roots, weights @ means @ whitening
+    offsets = means @ whitening - centre
+    linear = np.matvec(precisions, offsets)
+    i, shifts = np.arange(width), np.c_[: width // 2 + 1]
+    # Each pair occurs once among the terms, but for the last shift, where it occurs twice.
+    quadratic = precisions[:, i, (i + shifts) % width] * np.where(shifts % (width // 2), -1, -0.5)
+    log_determinants = np.log(factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
+    constants = np.log(weights) - log_determinants - 0.5 * np.vecdot(linear, offsets)
+    return (
+        pad_columns(whitening),
+        pad_columns(centre),
+        pad_columns(np.hstack([linear, quadratic.reshape(len(means), -1)]).T),
+        pad_columns(constants, fill=IMPOSSIBLE),
+    )
 
 
 class ConditionalGaussians:
@@ -33,10 +75,8 @@ class ConditionalGaussians:
             raise InputError("the mixture's weights, means and covariances do not fit together")
         self.dims = dims = both // 2
         xx, xy = covariances[:, :dims, :dims], covariances[:, :dims, dims:]
-        self.deciding = columns = np.arange(dims) if deciding is None else deciding
-        self.marginal = FullGaussians(
-            weights, means[:, columns], np.ascontiguousarray(xx[:, columns[:, None], columns])
-        )
+        columns = np.arange(dims) if deciding is None else deciding
+        self.marginal = _as_polynomial(weights, means[:, :dims], xx, columns)
         slopes = np.linalg.solve(xx, xy)
         variances = covariances.diagonal(axis1=1, axis2=2)[:, dims:] - (slopes * xy).sum(axis=1)
         self.slopes = pad_columns(slopes)
@@ -45,22 +85,19 @@ class ConditionalGaussians:
 
     def regressor(self, rows: int, sharpness: float) -> Regressor:
         """The kernel's arguments, with fresh scratch space for `rows` rows at a time."""
-        marginal = self.marginal
+        _, centre, weights, constants = self.marginal
         return Regressor(
-            self.deciding,
-            marginal.factors,
-            marginal.offsets,
-            marginal.constants,
+            *self.marginal,
             self.slopes,
             self.intercepts,
             self.variances,
             float(sharpness),
-            selected=aligned_zeros(rows, self.deciding.size),
-            skips=np.zeros((rows, marginal.count), np.uint8),
-            chosen=np.zeros(rows, np.int64),
-            shares=aligned_zeros(rows, marginal.constants.size),
-            log_totals=np.zeros(rows),
-            product=aligned_zeros(self.slopes.shape[2]),
+            whitened=aligned_empty(rows, 2 * centre.size),
+            terms=aligned_empty(TILE_ROWS, len(weights)),
+            shares=aligned_empty(rows, constants.size),
+            log_totals=np.empty(rows),
+            product=aligned_empty(self.slopes.shape[2]),
+            mixed=aligned_zeros(rows, 2, self.slopes.shape[2]),
         )
 
     def predict(self, x: Floats, sharpness: float = 1.0) -> tuple[Float64, Float64]:

@@ -14,7 +14,7 @@ from fastvc.arrays import Float32, Floats, Int64, Mask, UInt8
 from fastvc.audio import FRAME_RATE
 from fastvc.batch.mapping import ordered_map
 from fastvc.dsp.aperiodicity import signal_aperiodicity
-from fastvc.dsp.envelope import cepstral_transform, occupied_points, signal_cepstra
+from fastvc.dsp.envelope import cepstra_in_band
 from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.signal import Signal
 from fastvc.errors import InputError, naming
@@ -116,8 +116,7 @@ def analyse(
     f0_hz = settings.track(signal)[0]
     if np.count_nonzero(f0_hz) < 10:
         raise InputError("it holds no voiced speech")
-    transform = cepstral_transform(N_CEPSTRA, occupied_points(signal, f0_hz))
-    cepstra = signal_cepstra(signal, f0_hz, transform)[:, :N_CEPSTRA].copy()
+    cepstra = cepstra_in_band(signal, f0_hz, N_CEPSTRA)[0]
     levels, voiced, powers = cepstra[:, 0], f0_hz > 0, _frame_powers(signal)
     is_click = (powers > _CLICK_RATIO * np.quantile(powers[voiced], 0.9)) & ~voiced
     is_click = np.convolve(is_click, np.ones(_CLICK_FRAMES), "same").astype(bool) & ~voiced

@@ -1,13 +1,16 @@
 import numba
 import numpy as np
 import pytest
+from scipy import signal
 from signals import noise, vowel
 
 from fastvc.dsp.limiter import limit_peaks
 from fastvc.dsp.signal import Signal
+from fastvc.dsp.tracker import _rumble_sections, new_tracker
 from fastvc.kernels import vector_math
 from fastvc.kernels.fft import empty_spectrum, inverse_real_fft, plan_fft, real_fft
-from fastvc.kernels.linear import multiply
+from fastvc.kernels.linear import multiply_rows
+from fastvc.kernels.pitch_candidates import remove_rumble
 from fastvc.kernels.simd import load8, store
 
 
@@ -17,13 +20,23 @@ def there_and_back(plan, samples, spectrum, again):
     inverse_real_fft(plan, spectrum, again)
 
 
-@pytest.mark.parametrize("size", [64, 128, 512, 4096])
+@pytest.mark.parametrize("size", [256, 512, 1024, 2048, 4096, 8192])
 def test_fft_agrees_with_numpy(size):
     samples, spectrum, again = noise(size, 1), empty_spectrum(size), np.empty(size, np.float32)
     there_and_back(plan_fft(size), samples, spectrum, again)
     found = (spectrum[0] + 1j * spectrum[1])[: size // 2 + 1]
-    np.testing.assert_allclose(found, np.fft.rfft(samples), atol=1e-4)
+    np.testing.assert_allclose(found, np.fft.rfft(samples), atol=2e-4)
     np.testing.assert_allclose(again, samples, atol=1e-5)
+
+
+@numba.njit
+def cos_turns(x):
+    return vector_math.cos_and_sin_turns(x)[0]
+
+
+@numba.njit
+def sin_turns(x):
+    return vector_math.cos_and_sin_turns(x)[1]
 
 
 @pytest.mark.parametrize(
@@ -31,7 +44,8 @@ def test_fft_agrees_with_numpy(size):
     [
         (vector_math.exp, np.exp, np.linspace(-60, 60, 800)),
         (vector_math.log, np.log, np.geomspace(1e-30, 1e30, 800)),
-        (vector_math.cos_turns, lambda x: np.cos(2 * np.pi * x), np.linspace(-9, 9, 800)),
+        (cos_turns, lambda x: np.cos(2 * np.pi * x), np.linspace(-9, 9, 800)),
+        (sin_turns, lambda x: np.sin(2 * np.pi * x), np.linspace(-9, 9, 800)),
         (vector_math.hann, lambda x: np.cos(np.pi / 2 * x.clip(0, 1)) ** 2, np.linspace(0, 2, 800)),
     ],
 )
@@ -48,14 +62,27 @@ def test_elementary_functions(function, exact, values):
     )
 
 
-def test_multiply_agrees_with_numpy():
-    vector, matrix, out = (
-        noise(23, 1),
-        noise(23 * 48, 1, seed=1).reshape(23, 48),
-        np.empty(48, np.float32),
+@pytest.mark.parametrize(("rows", "inner", "width"), [(1, 23, 48), (6, 1, 16), (15, 24, 64)])
+def test_multiply_agrees_with_numpy(rows, inner, width):
+    left, matrix = (
+        noise(rows * inner, 1).reshape(rows, -1),
+        noise(inner * width, 1, seed=1).reshape(inner, -1),
     )
-    numba.njit(lambda v, m, o: multiply(v, m, o))(vector, matrix, out)
-    np.testing.assert_allclose(out, vector @ matrix, atol=1e-5)
+    multiply_rows(left, matrix, out := np.empty((rows, width), np.float32))
+    np.testing.assert_allclose(out, left @ matrix, atol=1e-5)
+
+
+def test_rumble_filter_agrees_with_scipy():
+    samples = np.pad(
+        noise(4000, 0.1) + np.sin(2 * np.pi * 50 / 4000 * np.arange(4000), dtype=np.float32), 500
+    )
+    sections = [(b0, b1, b2, 1, -a1, -a2) for b0, b1, b2, a1, a2 in _rumble_sections()]
+    expected = signal.sosfilt(sections, samples)
+    run = numba.njit(lambda *arguments: remove_rumble(*arguments))
+    tracker = new_tracker(200, 50.0, 1100.0)
+    for first, stop in ((0, 1), (1, 200)):
+        run(tracker, samples, 500, first, stop)
+    np.testing.assert_allclose(samples[:4500], expected[:4500], atol=2e-5)
 
 
 @pytest.mark.parametrize("rate", [8000, 11_025, 44_100, 48_000, 44_101])

@@ -1,5 +1,6 @@
 """A trained pitch mapping."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -123,6 +124,8 @@ class PitchModel:
 
 def _predict(method: PitchMethod, parameters: Parameters, contour: Contour) -> Float64:
     log_f0 = np.asarray(method.predict(parameters, contour), np.float64)
-    if log_f0.shape != contour.f0_hz.shape or not np.isfinite(log_f0[contour.voiced]).all():
-        raise InputError(f"the {method.name} method must return a finite log F0 for each frame")
-    return np.where(contour.voiced, log_f0, 0.0)
+    if log_f0.shape == contour.f0_hz.shape:
+        log_f0 = np.where(contour.voiced, log_f0, 0.0)
+        if math.isfinite(log_f0.sum()):
+            return log_f0
+    raise InputError(f"the {method.name} method must return a finite log F0 for each frame")

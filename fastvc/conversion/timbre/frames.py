@@ -9,10 +9,9 @@ import numpy as np
 from fastvc.arrays import Float32, Floats, Int64, Mask
 from fastvc.audio import FRAME_RATE
 from fastvc.dsp.envelope import SPACINGS_HZ, log_power_basis
-from fastvc.kernels.timbre import N_CEPSTRA, SPEECH_REACH_FRAMES
+from fastvc.kernels.timbre import N_CEPSTRA, SPEECH_REACH_FRAMES, STRIDE
 from fastvc.stats.mlpg import stack_context
 
-STRIDE = 2  # neighbouring frames are nearly the same
 SPEECH_RANGE_DB = 30.0  # below the mean power
 _LOUD_RANGE_DB = 20.0
 _BASIS, _WIDTHS = log_power_basis(N_CEPSTRA).astype(np.float32), SPACINGS_HZ.astype(np.float32)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from fastvc.arrays import Float32, Float64, aligned_zeros, pad_columns
+from fastvc.arrays import Float32, Float64, aligned_empty, aligned_zeros, pad_columns
 from fastvc.conversion.timbre.mixture import JointMixture
 from fastvc.dsp import envelope
 from fastvc.dsp.envelope import N_POINTS
@@ -14,7 +14,7 @@ from fastvc.errors import ModelFileError
 from fastvc.io.model_file import Arrays, bounded, shaped
 from fastvc.kernels import running
 from fastvc.kernels import timbre as kernels
-from fastvc.kernels.timbre import N_CEPSTRA, N_SHAPES
+from fastvc.kernels.timbre import N_CEPSTRA, N_SHAPES, STRIDE
 from fastvc.stats.mlpg import solve_trajectory
 from fastvc.stats.regression import ConditionalGaussians
 
@@ -31,6 +31,8 @@ def _warps() -> Float32:
 
 @dataclass(frozen=True, eq=False)
 class TimbreModel:
+    """The methods take a row for every STRIDE-th frame."""
+
     mixture: JointMixture
     scales: Float64  # with `offsets`, gives each coefficient the target's mean and variance
     offsets: Float64
@@ -80,18 +82,23 @@ class TimbreModel:
     ) -> Float32:
         """An unknown speaker's cepstra, as an any-source mixture expects them."""
         sums, out = np.zeros((f0_hz.size, N_CEPSTRA + 1)), np.empty_like(cepstra)
-        running.sum_both_ways(cepstra, f0_hz, running.KEEP, np.zeros((2, N_CEPSTRA + 2)), sums)
+        running.sum_both_ways(
+            cepstra, f0_hz, STRIDE, running.KEEP, np.zeros((2, N_CEPSTRA + 2)), sums
+        )
         kernels.normalise_frames(self.normaliser(target_log_f0), cepstra, sums, own_log_f0, out)
         return out
 
     def changes(
         self, source: Float32, current: Float32, f0_hz: Float32, strength: float, n_points: int
     ) -> Float32:
-        """Frame by frame, the filter from the `current` envelope to the converted `source`."""
+        """Row by row, the filter from the `current` envelope to the converted `source`."""
         x = np.empty((len(source), 2 * N_SHAPES), np.float32)
-        kernels.stack_deltas(source, 0, x)
-        shapes = solve_trajectory(*(a.reshape(len(x), 2, -1) for a in self.regression.predict(x)))
-        out = aligned_zeros(len(x), N_CEPSTRA)
+        kernels.stack_deltas(source, 0, STRIDE, x)
+        means, variances = (a.reshape(len(x), 2, -1) for a in self.regression.predict(x))
+        means[:, 1] *= STRIDE
+        variances[:, 1] *= STRIDE**2
+        shapes = solve_trajectory(means, variances)
+        out = aligned_empty(len(x), N_CEPSTRA)
         kernels.compose_changes(
             self.finish(n_points), shapes, source, current, f0_hz, strength, out
         )
