@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option, Typer
 
@@ -24,6 +24,9 @@ from fastvc.cli.options import (
 )
 from fastvc.errors import check_choice, check_free, naming
 
+if TYPE_CHECKING:
+    from fastvc.synthesis.voice import Voice
+
 app = Typer(no_args_is_help=True, help="Build a text-to-speech voice, and speak with it.")
 VoiceFile = Annotated[
     str, Argument(metavar="VOICE", help="A file from `tts train` or `tts adapt`.")
@@ -33,6 +36,10 @@ Lexicon = Annotated[str | None, Option(metavar="FILE", help="Your own pronunciat
 Speaker = Annotated[
     str | None, Option(metavar="NAME", help="The one to sound like, if the corpus has several.")
 ]
+
+
+def _open(path: str, lexicon: str | None) -> "Voice":
+    return fastvc.load(path, fastvc.Voice).with_lexicon(lexicon)
 
 
 @contextmanager
@@ -50,10 +57,11 @@ def train(
     output: ModelOutput,
     preset: Annotated[str, Option(metavar="NAME", help="forest or paper.")] = "forest",
     lexicon: Lexicon = None,
+    overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
     """Learn one speaker's voice, or the average voice of several."""
-    check_model_output(output, "voice")
+    check_model_output(output, "voice" if overwrite else None)
     with _naming_what_is_left_out():
         fastvc.train_voice(corpora, preset=preset, lexicon=lexicon, workers=workers).save(output)
     tell(f"Wrote {output}.")
@@ -69,17 +77,25 @@ def adapt(
     ] = "csmaplr+map",
     speaker: Speaker = None,
     lexicon: Lexicon = None,
+    overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
     """Make a new voice that sounds like the speaker of a minute or more of speech."""
-    check_model_output(output, "voice")
     if os.path.realpath(output) == os.path.realpath(voice):
         raise fastvc.InputError(f"{output} is the voice to start from; name another file")
+    check_model_output(output, "voice" if overwrite else None)
     with _naming_what_is_left_out():
-        fastvc.load(voice, fastvc.Voice).adapt(
-            recordings, method=method, speaker=speaker, lexicon=lexicon, workers=workers
-        ).save(output)
+        start = _open(voice, lexicon)
+        start.adapt(recordings, method=method, speaker=speaker, workers=workers).save(output)
     tell(f"Wrote {output}.")
+
+
+def _standard_input() -> str:
+    """As UTF-8 whatever the locale, like every text file."""
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise fastvc.InputError("the standard input is not UTF-8 text") from None
 
 
 def _texts(text: str | None, file: str | None, output: str) -> dict[str, str]:
@@ -88,7 +104,7 @@ def _texts(text: str | None, file: str | None, output: str) -> dict[str, str]:
     from fastvc.io.transcripts import read_sentences
 
     if text is not None:
-        return {output: sys.stdin.read() if text == "-" else text}
+        return {output: _standard_input() if text == "-" else text}
     assert file is not None
     if not file.lower().endswith(".tsv"):
         return {output: read_text(file)}
@@ -121,18 +137,34 @@ def say(
     if (text is None) == (file is None):
         raise BadParameter("give TEXT or --file")
     announce_compiling()
-    speaker, jobs = fastvc.load(voice, fastvc.Voice), {}
+    speaker, jobs = _open(voice, lexicon), {}
     for path, words in _texts(text, file, output).items():  # all is checked before any is written
         check_free(path, overwrite)
         with naming(path):
             sentences = speaker.say_sentences(
-                words, speed=speed, semitones=semitones, lexicon=lexicon, filter=filter
+                words, speed=speed, semitones=semitones, filter=filter
             )
             jobs[path] = sentences, choose_encoding(os.path.splitext(path)[1])
     for path, (sentences, encoding) in jobs.items():
         with replacing(path) as scratch:
             write_blocks(scratch, sentences, speaker.rate, encoding)
     tell(f"Wrote {output}.")
+
+
+def _alignment_paths(recordings: list[str], output: str, suffix: str) -> dict[tuple[str, str], str]:
+    """Each recording's file, by its label and stem. Several speakers get a folder each."""
+    from fastvc.io.transcripts import read_corpus
+
+    utterances = read_corpus(recordings, "corpus").utterances
+    has_speakers = len({one.speaker for one in utterances}) > 1
+    sources: dict[str, tuple[str, str]] = {}
+    for recording, _, speaker in utterances:
+        folder = os.path.basename(speaker).strip(".") if has_speakers else ""
+        path = os.path.join(output, folder, os.path.basename(recording.stem) + suffix)
+        if path in sources:
+            raise fastvc.InputError(f"two recordings would both be written to {path}")
+        sources[path] = recording.label, recording.stem
+    return {source: path for path, source in sources.items()}
 
 
 @app.command()
@@ -147,21 +179,15 @@ def align(
 ) -> None:
     """Write the times of the words and phones, as Praat's TextGrids or HTS labels."""
     is_hts = check_choice("format", format.lower(), ("textgrid", "hts")) == "hts"
-    with _naming_what_is_left_out():
-        found = fastvc.load(voice, fastvc.Voice).align(recordings, lexicon=lexicon, workers=workers)
-    has_speakers, files = len({one.speaker for one in found}) > 1, {}
-    for one in found:
-        folder = os.path.join(output, os.path.basename(one.speaker).strip(".") * has_speakers)
-        path = os.path.join(
-            folder, os.path.basename(one.stem) + (".lab" if is_hts else ".TextGrid")
-        )
-        if path in files:
-            raise fastvc.InputError(f"two recordings would both be written to {path}")
+    paths = _alignment_paths(recordings, output, ".lab" if is_hts else ".TextGrid")
+    for path in paths.values():
         check_free(path, overwrite)
-        files[path] = one.write_hts_labels if is_hts else one.write_textgrid
-    for path, write in files.items():
-        write(path)
-    tell(f"Wrote {len(files)} alignments to {output}.")
+    with _naming_what_is_left_out():
+        alignments = _open(voice, lexicon).align(recordings, workers=workers)
+    for one in alignments:
+        write = one.write_hts_labels if is_hts else one.write_textgrid
+        write(paths[one.label, one.stem])
+    tell(f"Wrote {len(alignments)} alignment{'s' * (len(alignments) != 1)} to {output}.")
 
 
 @app.command()
@@ -178,11 +204,14 @@ def select(
     lexicon: Lexicon = None,
     plot: Plot = None,
     as_json: AsJson = False,
+    overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
     """Rank training speakers by how close they are to a target."""
-    if quick and (pairs or speaker):
-        raise BadParameter("--quick takes neither --pairs nor --speaker")
+    if quick and (pairs or speaker or lexicon):
+        raise BadParameter("--quick takes no --pairs, --speaker or --lexicon")
+    if plot is not None:
+        check_free(plot, overwrite)
     with _naming_what_is_left_out():
         if quick:
             ranking = fastvc.screen_speakers(candidates, target, workers=workers)

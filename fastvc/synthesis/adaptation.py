@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastvc.arrays import Float32, Float64, Floats, Int64
+from fastvc.arrays import Float64, Floats, Int64
 from fastvc.dsp.envelope import warping_matrix
 from fastvc.stats import transforms
 from fastvc.stats.moments import add_moments, empty_moments, split_moments
@@ -189,9 +189,8 @@ def _posterior(stream: Stream, name: str, takes: Sequence[Take]) -> Stream:
     leaves = stream.leaves(np.concatenate([take.contexts for take in takes]))
     moments = sum_by_leaf(np.concatenate(parts), leaves, len(means))
     _, counts, sums, _ = split_moments(moments, means.shape[1])
-    moved: Float32 = ((PRIORS[name].leaf * means + sums) / (PRIORS[name].leaf + counts)).astype(
-        np.float32
-    )
+    prior = PRIORS[name].leaf
+    moved = ((prior * means + sums) / (prior + counts)).astype(np.float32)
     return stream._replace(table=stream.table._replace(means=moved))
 
 

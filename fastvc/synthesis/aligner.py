@@ -20,7 +20,14 @@ from fastvc.stats.hsmm import Topology, best_durations
 from fastvc.stats.mlpg import append_deltas
 from fastvc.stats.moments import Gaussians, add_moments, empty_moments, estimate
 from fastvc.synthesis.contexts import Contexts
-from fastvc.synthesis.takes import N_CEPSTRA, N_STATES, Take, by_speaker, speech_frames
+from fastvc.synthesis.takes import (
+    MAX_STATE_FRAMES,
+    N_CEPSTRA,
+    N_STATES,
+    Take,
+    by_speaker,
+    speech_frames,
+)
 
 DIMS = 16
 LEARNING_COSTS = 3.0, 4.0  # with more weight, durations would learn mostly from themselves
@@ -121,7 +128,7 @@ class Aligner:
             x, ones = speakers[take.speaker].features(take), np.ones(take.voiced.size)
             add_moments(x, ones, durations, states, sounds)
             add_moments(ones[:, None], take.voiced, durations, states, voicing)
-            frames = np.minimum(durations, 30)[:, None]
+            frames = np.minimum(durations, MAX_STATE_FRAMES)[:, None]
             add_moments(frames, durations > 0, np.ones_like(states), states, lengths)
         presence = estimate(voicing, 1).presence
         return cls(estimate(sounds, 3 * DIMS, 50)._replace(presence=presence), estimate(lengths, 1))
@@ -155,10 +162,7 @@ class Aligner:
         shares = np.cumsum(states >= N_STATES) / np.count_nonzero(states >= N_STATES)
         reach = min(0.1 + 120 / take.is_speech.sum(), 1500 / take.is_speech.sum())
         bounds = _frames_at(take, shares[:, None] + (-reach, reach))
-        x, sounds = (
-            speakers[take.speaker].features(take),
-            self.sounds.take(states),
-        )
+        x, sounds = speakers[take.speaker].features(take), self.sounds.take(states)
         for _ in range(2):
             found = best_durations(x, take.voiced, sounds, Topology(costs, skips, bounds))
             if found is None:
@@ -213,7 +217,7 @@ class Aligner:
     def align(
         self, contexts: Contexts, takes: Sequence[Take], pool: Executor | None
     ) -> dict[Take, float]:
-        """Give one speaker's takes their pauses, contexts and durations, and return their misfits.
+        """Give one speaker's takes their contexts and durations, and return their misfits.
 
         A take that is too short for its words is not in the result.
         """
@@ -227,8 +231,8 @@ class Aligner:
             if (path := self._path(contexts, speakers, take)) is None:
                 return None
             durations = path.durations.reshape(-1, N_STATES)
-            take.pauses = (durations[path.states[::N_STATES] == 0, 0] > 0)[1:].tolist()
-            take.contexts = contexts.rows(take.words, take.pauses)
+            pauses = (durations[path.states[::N_STATES] == 0, 0] > 0)[1:].tolist()
+            take.contexts = contexts.rows(take.words, pauses)
             take.set_durations(durations[durations[:, 0] > 0])
             return self._misfit(speaker, take, path)
 

@@ -13,6 +13,7 @@ from fastvc.synthesis.text.language import Language, Word
 
 PAUSE = "pau"  # its number is 0
 _BREAKS = "", ",", ".", "?", "!"
+_STOP_OR_EXCLAMATION = 1 << _BREAKS.index(".") | 1 << _BREAKS.index("!")
 _PHONES = "phone_2_before", "phone_before", "phone", "phone_after", "phone_2_after", "vowel"
 _WORD_CLASSES = "class_before", "class", "class_after"
 _KINDS = "part", "stress_before", "stress", "stress_after", "word_break", "phrase_break"
@@ -42,10 +43,11 @@ class Contexts:
         """Rows of a feature and a bit mask of the values that answer yes."""
         groups = [*self.language.phone_classes.values(), *([phone] for phone in self.phones)]
         of_phones = [sum(1 << self.numbers[phone] for phone in group) for group in groups]
+        of_kinds = [*(1 << n for n in range(len(_BREAKS))), _STOP_OR_EXCLAMATION]
         masks = (
             dict.fromkeys(_PHONES, of_phones)
             | {name: [1 << n for n in range(len(self._classes) + 1)] for name in _WORD_CLASSES}
-            | {name: [1 << n for n in range(len(_BREAKS))] + [0b10100] for name in _KINDS}
+            | dict.fromkeys(_KINDS, of_kinds)
             | {name: [(2 << n) - 1 for n in _THRESHOLDS] for name in _COUNTS}
         )
         return np.array([(n, mask) for n, name in enumerate(FEATURES) for mask in masks[name]])

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -22,9 +22,41 @@ _RELATIVE_MISFITS = 1.25, 2.1  # over that median: the least and the most that t
 _LEAST_CONTRAST = 1.8  # of wrong transcripts' misfit over right ones'; 3 or more is usual
 
 
+def _listed(source: Any) -> list[Any]:
+    return (
+        list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    )
+
+
+def _is_folder(item: object) -> bool:
+    return isinstance(item, str | os.PathLike) and os.path.isdir(os.path.expanduser(item))
+
+
+def read_corpora(sources: CorpusSource | Iterable[CorpusSource]) -> Corpus:
+    """Each folder or list is a corpus, and single recordings make one together.
+
+    If two corpora use one speaker's name, all names are numbered by their corpus.
+    """
+    whole: list[Any] = []
+    single: list[Any] = []
+    for item in _listed(sources):
+        (whole if _is_folder(item) or isinstance(item, list) else single).append(item)
+    if single or not whole:
+        whole.append(single)
+    corpora = [read_corpus(source, "corpus") for source in whole]
+    names = [{one.speaker for one in corpus.utterances} for corpus in corpora]
+    is_ambiguous = len(set().union(*names)) < sum(map(len, names))
+    utterances = [
+        one._replace(speaker=f"{one.speaker} ({n})") if is_ambiguous else one
+        for n, corpus in enumerate(corpora, 1)
+        for one in corpus.utterances
+    ]
+    return Corpus(utterances, [line for corpus in corpora for line in corpus.left_out])
+
+
 def read_speaker(source: CorpusSource, speaker: str | None, role: str) -> Corpus:
     """One speaker's recordings. Subfolders may be sessions, but `utt2spk` does name speakers."""
-    items: list[Any] = [source] if isinstance(source, str | os.PathLike) else list(source)
+    items = _listed(source)
     corpus = read_corpus(items, role)
     names = sorted({one.speaker for one in corpus.utterances})
     some = ", ".join(names[:8]) + ", ..." * (len(names) > 8)
@@ -32,10 +64,8 @@ def read_speaker(source: CorpusSource, speaker: str | None, role: str) -> Corpus
         if speaker not in names:
             raise InputError(f"the {role} has no speaker {speaker!r}, only {some}")
         return Corpus([one for one in corpus.utterances if one.speaker == speaker], corpus.left_out)
-    folders = (
-        item for item in items if isinstance(item, str | os.PathLike) and os.path.isdir(item)
-    )
-    if names[1:] and any(map(kaldi.read_speakers, folders)):
+    folders = map(os.path.expanduser, filter(_is_folder, items))
+    if len(names) > 1 and any(map(kaldi.read_speakers, folders)):
         raise InputError(f"the {role} has several speakers ({some}); choose one")
     return Corpus([one._replace(speaker=role) for one in corpus.utterances], corpus.left_out)
 

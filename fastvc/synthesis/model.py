@@ -61,7 +61,7 @@ class Stream(NamedTuple):
 Model = dict[str, Stream]
 
 
-def state_moments(takes: Sequence[Take], name: str, pool: Executor | None) -> Float32:
+def _state_moments(takes: Sequence[Take], name: str, pool: Executor | None) -> Float32:
     """A row for each state of each phone of each take."""
     states, windows, dims = STREAMS[name]
     ends = states * np.cumsum([0, *(len(take.contexts) for take in takes)])
@@ -90,10 +90,8 @@ def cluster(
     takes: Sequence[Take], name: str, questions: Int64, growth: Growth, pool: Executor | None
 ) -> Stream:
     states, windows, dims = STREAMS[name]
-    contexts, moments = (
-        np.concatenate([t.contexts for t in takes]),
-        state_moments(takes, name, pool),
-    )
+    contexts = np.concatenate([take.contexts for take in takes])
+    moments = _state_moments(takes, name, pool)
     split_dims = _SPLIT_DIMS.get(name, np.arange(windows * dims))
     by_state = [select_dims(moments[state::states], split_dims) for state in range(states)]
 
@@ -107,14 +105,14 @@ def cluster(
     return Stream(forest, table, states)
 
 
-def realign(model: Model, take: Take, weights: tuple[float, float] = LEARNING_COSTS) -> None:
+def realign(model: Model, take: Take, cost_weights: tuple[float, float] = LEARNING_COSTS) -> None:
     """Move a take's boundaries to where the context-dependent model would have them."""
     spectrum, lengths = (model[name].predict(take.contexts) for name in ("spectrum", "duration"))
     means, variances = (array[:, _ALIGNED_DIMS] for array in spectrum[:2])
     sounds = Gaussians(means, variances, model["pitch"].predict(take.contexts).presence)
     ends: Floats = np.cumsum(take.durations)
     bounds = np.c_[ends - take.durations.ravel() - _REACH_FRAMES, ends + _REACH_FRAMES]
-    costs = duration_costs(lengths, take.is_pause, *weights)
+    costs = duration_costs(lengths, take.is_pause, *cost_weights)
     topology = Topology(costs, np.full(ends.size, -1), bounds.clip(0, ends[-1]))
     x = append_deltas(take.values["spectrum"][:, :DIMS], 2)
     if found := best_durations(x, take.voiced, sounds, topology):

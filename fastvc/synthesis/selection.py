@@ -24,10 +24,10 @@ from fastvc.metrics.distances import ORDER
 from fastvc.stats.dtw import dtw
 from fastvc.synthesis.adaptation import METHODS
 from fastvc.synthesis.contexts import Contexts
-from fastvc.synthesis.corpus import align_takes, check_amount, read_speaker, report
+from fastvc.synthesis.corpus import align_takes, check_amount, read_corpora, read_speaker, report
 from fastvc.synthesis.takes import analyse, by_speaker, read_takes, speech_frames
 from fastvc.synthesis.text.language import Lexicon, language_named
-from fastvc.synthesis.training import aligned_corpora, fit_voice
+from fastvc.synthesis.training import fit_voice, train_aligner
 from fastvc.synthesis.voice import MAX_ADAPTATION_S, MIN_ADAPTATION_S, Voice
 
 MAX_VOICES = 200
@@ -104,23 +104,23 @@ def rank_speakers(
     Each gets a voice, which is adapted to the target. The less that changes, the closer it is.
     `speaker` picks the target out of a corpus.
     """
-    contexts, corpus = (
-        Contexts(language_named("en", lexicon)),
-        read_speaker(target, speaker, "target"),
-    )
+    contexts = Contexts(language_named("en", lexicon))
+    corpus, offered = read_speaker(target, speaker, "target"), read_corpora(candidates)
+    team_sizes = (1, 2) if pairs else (1,)
+    n_speakers = len({one.speaker for one in offered.utterances})
+    if (n_voices := sum(math.comb(n_speakers, size) for size in team_sizes)) > MAX_VOICES:
+        raise InputError(
+            f"{n_voices} voices are over the limit of {MAX_VOICES}; screen the speakers first"
+        )
     with single_threaded_blas(), thread_pool(workers) as pool:
         wanted, unread = read_takes(corpus.utterances, contexts.language, pool, MAX_ADAPTATION_S)
         check_amount(wanted, MIN_ADAPTATION_S, [*corpus.left_out, *unread])
-        aligner, takes, left_out = aligned_corpora(candidates, contexts, pool)
+        aligner, takes, left_out = train_aligner(offered, contexts, pool)
         wanted, unmatched = align_takes(aligner, contexts, wanted, pool)
         check_amount(wanted, MIN_ADAPTATION_S, unmatched)
         report([*left_out, *corpus.left_out, *unread, *unmatched])
         speakers = dict(sorted(by_speaker(takes).items()))
-        teams = [team for n in range(1, 2 + pairs) for team in itertools.combinations(speakers, n)]
-        if len(teams) > MAX_VOICES:
-            raise InputError(
-                f"{len(teams)} voices are over the limit of {MAX_VOICES}; screen the speakers first"
-            )
+        teams = [team for size in team_sizes for team in itertools.combinations(speakers, size)]
         sexes = {
             name: _sex(float(np.median(speech_frames(own, "pitch"))))
             for name, own in speakers.items()

@@ -26,6 +26,7 @@ from fastvc.synthesis.text.language import Language, Word
 
 N_STATES, N_CEPSTRA = 5, 40
 MAX_TAKE_S = 120
+MAX_STATE_FRAMES = 30  # as it is learned: a hesitation must not make every such sound long
 SPEECH_RMS = 0.06  # every take is brought to this level, so it is also the voice's
 _LOWEST_C0 = math.log(2e-5)  # digital silence counts as the quiet of 16 bits
 _CLICK_RATIO = 16.0  # of power, over that of loud voiced frames
@@ -62,7 +63,6 @@ class Take:
     values: dict[str, Float32]  # by stream; "duration" comes with the alignment
     voiced: Mask
     is_speech: Mask
-    pauses: list[bool] = field(init=False)  # after each word
     contexts: UInt8 = field(init=False)
     durations: Int64 = field(init=False)  # (phones, states), in frames
 
@@ -74,8 +74,7 @@ class Take:
 
     def set_durations(self, durations: Int64) -> None:
         self.durations = durations.reshape(-1, N_STATES)
-        # A hesitation must not make every such sound long.
-        self.values["duration"] = np.minimum(self.durations, 30).astype(np.float32)
+        self.values["duration"] = np.minimum(self.durations, MAX_STATE_FRAMES).astype(np.float32)
 
     @property
     def speech_s(self) -> float:
@@ -175,8 +174,6 @@ def by_speaker(takes: Sequence[Take]) -> dict[str, list[Take]]:
 
 
 def speech_frames(takes: Sequence[Take], stream: str) -> Float32:
-    """A stream's values where there is speech: voiced speech for pitch, and no pauses' lengths."""
-    if stream == "duration":
-        return np.concatenate([take.values[stream][~take.is_pause] for take in takes])
+    """A stream's frames where there is speech; for pitch, voiced speech."""
     is_pitch = stream == "pitch"
     return np.concatenate([t.values[stream][t.voiced if is_pitch else t.is_speech] for t in takes])

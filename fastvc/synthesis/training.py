@@ -1,22 +1,20 @@
 """Training a voice, of one speaker or the average of several."""
 
-import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from fastvc.arrays import Float64
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.errors import check_choice
-from fastvc.io.transcripts import Corpus, CorpusSource, read_corpus
+from fastvc.io.transcripts import Corpus, CorpusSource
 from fastvc.stats import transforms
 from fastvc.synthesis.adaptation import speaker_transform
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
-from fastvc.synthesis.corpus import align_takes, check_amount, check_learned, report
+from fastvc.synthesis.corpus import align_takes, check_amount, check_learned, read_corpora, report
 from fastvc.synthesis.generation import GlobalVariance
 from fastvc.synthesis.model import PRESETS, Model, cluster, realign
 from fastvc.synthesis.takes import Take, by_speaker, read_takes, speech_frames
@@ -26,7 +24,12 @@ from fastvc.synthesis.voice import Voice
 MIN_SPEECH_S = 20
 MAX_AUDIO_S = 3 * 3600
 _ROUNDS = 2
+_SAMPLED_TAKES = 200  # of each speaker, from which their transforms are estimated
 _FRAME_STREAMS = "spectrum", "pitch", "aperiodicity"
+
+
+def _sample(takes: Sequence[Take]) -> Sequence[Take]:
+    return takes[:: len(takes) // _SAMPLED_TAKES + 1]
 
 
 def _transform(takes: Sequence[Take], name: str, transform: Float64) -> None:
@@ -37,7 +40,7 @@ def _transform(takes: Sequence[Take], name: str, transform: Float64) -> None:
 def _standardise(speakers: Sequence[Sequence[Take]]) -> None:
     """Give every speaker the speakers' average mean and spread."""
     for name in _FRAME_STREAMS:
-        samples = (speech_frames(own[:: len(own) // 200 + 1], name) for own in speakers)
+        samples = (speech_frames(_sample(own), name) for own in speakers)
         moments = np.array([(x.mean(axis=0), x.std(axis=0) + 1e-6) for x in samples])
         mean, spread = moments.mean(axis=0)
         for own, (own_mean, own_spread) in zip(speakers, moments, strict=True):
@@ -60,47 +63,28 @@ def fit_voice(
 
     def normalise(model: Model, own: Sequence[Take]) -> None:
         for name in _FRAME_STREAMS:
-            _transform(own, name, speaker_transform(model[name], name, own[:: len(own) // 200 + 1]))
+            _transform(own, name, speaker_transform(model[name], name, _sample(own)))
 
-    if speakers[1:]:
+    if len(speakers) > 1:
         _standardise(speakers)
     for _ in range(_ROUNDS):
         model = grow("paper")
-        if speakers[1:]:
+        if len(speakers) > 1:
             list(ordered_map(partial(normalise, model), speakers, pool))
         list(ordered_map(partial(realign, model), takes, pool))
     model = grow(preset)
     return Voice(contexts, aligner, model, GlobalVariance.measure(model, takes))
 
 
-def _read_corpora(corpora: CorpusSource | Iterable[CorpusSource]) -> list[Corpus]:
-    """Each folder or list is a corpus. Single recordings make one together."""
-    is_listed = isinstance(corpora, Iterable) and not isinstance(corpora, str)
-    items: list[Any] = list(corpora) if is_listed else [corpora]  # type: ignore[arg-type]
-    whole: list[Any] = []
-    single: list[Any] = []
-    for item in items:
-        is_folder = isinstance(item, str | os.PathLike) and os.path.isdir(item)
-        (whole if is_folder or isinstance(item, list) else single).append(item)
-    return [read_corpus(one, "corpus") for one in whole + [single] * (bool(single) or not whole)]
-
-
-def aligned_corpora(
-    sources: CorpusSource | Iterable[CorpusSource], contexts: Contexts, pool: Executor | None
+def train_aligner(
+    corpus: Corpus, contexts: Contexts, pool: Executor | None
 ) -> tuple[Aligner, list[Take], list[str]]:
-    """Train an aligner from a flat start, and align the corpora with it."""
-    corpora = _read_corpora(sources)
-    names = [{one.speaker for one in corpus.utterances} for corpus in corpora]
-    is_ambiguous = len(set().union(*names)) < sum(map(len, names))
-    utterances = [
-        one._replace(speaker=f"{one.speaker} ({n})") if is_ambiguous else one
-        for n, corpus in enumerate(corpora, 1)
-        for one in corpus.utterances
-    ]
+    """From a flat start. Also returns the aligned takes, and a line for each that is left out."""
+    utterances = corpus.utterances
     # In a fixed random order, so that every speaker has a share if there is too much.
     order = np.random.default_rng(0).permutation(len(utterances))
     takes, unread = read_takes((utterances[n] for n in order), contexts.language, pool, MAX_AUDIO_S)
-    left_out = [*(line for corpus in corpora for line in corpus.left_out), *unread]
+    left_out = corpus.left_out + unread
     check_amount(takes, MIN_SPEECH_S, left_out)
     aligner = Aligner.train(contexts, takes, pool)
     check_learned(aligner, contexts, takes, pool)
@@ -126,6 +110,6 @@ def train_voice(
     check_choice("preset", preset, PRESETS)
     contexts = Contexts(language_named(language, lexicon))
     with single_threaded_blas(), thread_pool(workers) as pool:
-        aligner, takes, left_out = aligned_corpora(corpora, contexts, pool)
+        aligner, takes, left_out = train_aligner(read_corpora(corpora), contexts, pool)
         report(left_out)
         return fit_voice(contexts, aligner, takes, preset, pool)

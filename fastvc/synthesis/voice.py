@@ -14,7 +14,7 @@ from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.dsp.pitch import limit_f0
 from fastvc.dsp.signal import ANALYSIS_RATE
 from fastvc.dsp.vocoder import FILTERS, vocode
-from fastvc.errors import check_choice, check_number
+from fastvc.errors import InputError, check_choice, check_number
 from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, write_model
 from fastvc.io.transcripts import Corpus, CorpusSource, read_corpus
@@ -49,10 +49,13 @@ class Voice:
     def __repr__(self) -> str:
         return f"Voice(language={self.contexts.language.name!r}, rate={self.rate})"
 
-    def _with(self, lexicon: Lexicon | None) -> Contexts:
-        if lexicon is None:
-            return self.contexts
-        return Contexts(language_named(self.contexts.language.name, lexicon))
+    def with_lexicon(self, lexicon: Lexicon | None) -> Self:
+        """This voice with your own pronunciations, a file or a mapping, in place of any it had.
+
+        It speaks, adapts and aligns with them, but `save` does not store them.
+        """
+        language = language_named(self.contexts.language.name, lexicon)
+        return dataclasses.replace(self, contexts=Contexts(language))
 
     def parameters(self, words: Sequence[Word], speed: float = 1.0) -> Parameters:
         """The vocoder's input for one sentence."""
@@ -62,54 +65,34 @@ class Voice:
         return parameters
 
     def say_sentences(
-        self,
-        text: str,
-        *,
-        speed: float = 1.0,
-        semitones: float = 0.0,
-        lexicon: Lexicon | None = None,
-        filter: str = "fft",
+        self, text: str, *, speed: float = 1.0, semitones: float = 0.0, filter: str = "fft"
     ) -> Iterator[Float32]:
         """Like `say`, but yields each sentence as soon as it is ready."""
-        speed, filter = (
-            check_number("speed", speed, 0.25, 4),
-            check_choice("filter", filter, FILTERS),
-        )
+        speed = check_number("speed", speed, 0.25, 4)
+        check_choice("filter", filter, FILTERS)
         ratio = 2 ** (check_number("semitones", semitones, -24, 24) / 12)
 
         def speak(words: Sequence[Word]) -> Float32:
             f0_hz, cepstra, aperiodicity_db, _ = self.parameters(words, speed)
             return vocode(limit_f0(ratio * f0_hz), cepstra, aperiodicity_db, filter)
 
-        return map(speak, self._with(lexicon).language.sentences(text))
+        return map(speak, self.contexts.language.sentences(text))
 
     def say(
-        self,
-        text: str,
-        *,
-        speed: float = 1.0,
-        semitones: float = 0.0,
-        lexicon: Lexicon | None = None,
-        filter: str = "fft",
+        self, text: str, *, speed: float = 1.0, semitones: float = 0.0, filter: str = "fft"
     ) -> Float32:
         """The text as mono audio at `rate`.
 
-        `speed` is from 0.25 to 4, and `semitones` moves the pitch. `lexicon` is a file or a mapping
-        of your own pronunciations. `filter` is `"fft"` or `"mlsa"`.
+        `speed` is from 0.25 to 4, and `semitones` moves the pitch. `filter` is `"fft"` or `"mlsa"`.
         """
-        options = {"speed": speed, "semitones": semitones, "lexicon": lexicon, "filter": filter}
-        return np.concatenate(list(self.say_sentences(text, **options)))  # type: ignore[arg-type]
+        sentences = self.say_sentences(text, speed=speed, semitones=semitones, filter=filter)
+        return np.concatenate(list(sentences))
 
-    def aligned_takes(
-        self,
-        corpus: Corpus,
-        lexicon: Lexicon | None,
-        most_s: float,
-        pool: Executor | None,
+    def _aligned_takes(
+        self, corpus: Corpus, most_s: float, pool: Executor | None
     ) -> tuple[list[Take], list[str]]:
-        contexts = self._with(lexicon)
-        takes, unread = read_takes(corpus.utterances, contexts.language, pool, most_s)
-        takes, unmatched = align_takes(self.aligner, contexts, takes, pool)
+        takes, unread = read_takes(corpus.utterances, self.contexts.language, pool, most_s)
+        takes, unmatched = align_takes(self.aligner, self.contexts, takes, pool)
         return takes, sorted([*corpus.left_out, *unread, *unmatched])
 
     def adapted_to(self, takes: Sequence[Take], method: str, pool: Executor | None) -> Self:
@@ -127,7 +110,6 @@ class Voice:
         *,
         method: str = METHODS[0],
         speaker: str | None = None,
-        lexicon: Lexicon | None = None,
         workers: int | None = None,
     ) -> Self:
         """A new voice that sounds like the speaker of a minute or more of transcribed speech.
@@ -138,27 +120,22 @@ class Voice:
         check_choice("method", method, METHODS)
         corpus = read_speaker(recordings, speaker, "corpus")
         with single_threaded_blas(), thread_pool(workers) as pool:
-            takes, left_out = self.aligned_takes(corpus, lexicon, MAX_ADAPTATION_S, pool)
+            takes, left_out = self._aligned_takes(corpus, MAX_ADAPTATION_S, pool)
             check_amount(takes, MIN_ADAPTATION_S, left_out)
             report(left_out)
             return self.adapted_to(takes, method, pool)
 
-    def align(
-        self,
-        recordings: CorpusSource,
-        *,
-        lexicon: Lexicon | None = None,
-        workers: int | None = None,
-    ) -> list[Alignment]:
+    def align(self, recordings: CorpusSource, *, workers: int | None = None) -> list[Alignment]:
         """The times of the words and phones in transcribed speech, by any speakers."""
+        corpus = read_corpus(recordings, "corpus")
         with single_threaded_blas(), thread_pool(workers) as pool:
-            takes, left_out = self.aligned_takes(
-                read_corpus(recordings, "corpus"), lexicon, np.inf, pool
-            )
+            takes, left_out = self._aligned_takes(corpus, np.inf, pool)
+            if not takes:
+                raise InputError(f"no recording could be aligned, such as {left_out[0]}")
             for own in by_speaker(takes).values():
                 some, names = evenly(own, _ALIGNING_TAKES), ("spectrum", "duration")
                 moved = {n: adapt_stream(self.model[n], n, some, "csmaplr") for n in names}
-                label = partial(realign, self.model | moved, weights=LABELLING_COSTS)
+                label = partial(realign, self.model | moved, cost_weights=LABELLING_COSTS)
                 list(ordered_map(label, own, pool))
         report(left_out)
         return [Alignment.of(take, self.contexts) for take in takes]

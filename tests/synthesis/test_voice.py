@@ -1,4 +1,5 @@
 import json
+import shutil
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from fastvc.io.alignments import read_labels
 from fastvc.metrics import Features, compare
 from fastvc.synthesis.adaptation import METHODS
 from fastvc.synthesis.contexts import FEATURES
+from fastvc.synthesis.corpus import read_corpora
 
 TEXT = "The ferry leaves at seven, so bring a warm jacket and something to read."
 
@@ -58,10 +60,19 @@ def test_awkward_texts(voice):
     np.testing.assert_array_equal(np.r_[first, second], voice.say("Hello there! How are you?"))
     assert max(map(len, voice.say_sentences("and the cat sat on the mat " * 50))) < 20 * RATE
     assert all(np.isfinite(voice.say(text, speed=4)).all() for text in ("a", "Shh", "Psst"))
-    np.testing.assert_array_equal(voice.say("zork", lexicon={"zork": "K AE1 T"}), voice.say("cat"))
     for text in "", " ", "😀", "привет":
         with pytest.raises(fastvc.InputError):
             voice.say_sentences(text)
+
+
+def test_a_lexicon_is_read_once_and_stays_with_the_new_voice(voice, readings, tmp_path):
+    (tmp_path / "words.txt").write_text("zork K AE1 T")
+    taught = voice.with_lexicon(tmp_path / "words.txt")
+    (tmp_path / "words.txt").unlink()
+    np.testing.assert_array_equal(taught.say("zork"), voice.say("cat"))
+    assert not np.array_equal(voice.say("zork"), voice.say("cat"))
+    adapted = taught.adapt(readings["john"][:8])
+    np.testing.assert_array_equal(adapted.say("zork"), adapted.say("cat"))
 
 
 def test_contexts(voice):
@@ -105,7 +116,7 @@ def test_bad_recordings_are_named_and_do_not_spoil_the_voice(voice, readings, tm
 def test_transcripts_that_are_all_wrong_are_refused(voice, readings):
     own = readings["ljspeech"]
     shifted = [(a[0], RATE, b[2]) for a, b in pairwise(own)]
-    for build in voice.adapt, fastvc.train_voice:
+    for build in voice.adapt, voice.align, fastvc.train_voice:
         with pytest.raises(fastvc.InputError, match="match"):
             build(shifted)
 
@@ -158,6 +169,42 @@ def test_commands(cli, voice_file, readings, tmp_path):
     assert cli("tts", "align", child, folder, "-o", tmp_path / "grids").returncode == 0
     grid = parselmouth.read(str(tmp_path / "grids" / "0.TextGrid"))
     assert call(grid, "Get label of interval", 1, 3) == "library"
+
+
+def test_standard_input_is_utf8(cli, voice, voice_file, tmp_path):
+    say = "tts", "say", voice_file, "-", "-o", tmp_path / "a.wav"
+    assert b"not UTF-8" in cli(*say, input="Café".encode("cp1252")).stderr
+    assert cli(*say, input="Café".encode("utf-8-sig")).returncode == 0
+    audio, _ = fastvc.read_audio(tmp_path / "a.wav")
+    np.testing.assert_allclose(audio, voice.say("cafe"), atol=1e-4)
+
+
+def test_existing_files_are_refused_before_any_audio_is_read(cli, voice_file, tmp_path):
+    for name in "0.wav", "0.txt", "0.TextGrid", "plot.svg":
+        (tmp_path / name).write_text("Not audio.")
+    old = shutil.copy(voice_file, tmp_path / "old.npz")
+    for command in [
+        ("train", tmp_path, "-o", old),
+        ("adapt", voice_file, tmp_path, "-o", old),
+        ("align", voice_file, tmp_path, "-o", tmp_path),
+        ("select", tmp_path, "--target", tmp_path, "--plot", tmp_path / "plot.svg"),
+    ]:
+        assert "allow overwriting" in cli("tts", *command).stderr
+        assert "0.wav" in cli("tts", *command, "--overwrite").stderr
+
+
+def test_too_many_pairs_are_refused_before_any_audio_is_read():
+    candidates = [(f"speaker{n}/0.wav", "Hello.") for n in range(20)]
+    with pytest.raises(fastvc.InputError, match="210 voices are over the limit"):
+        fastvc.rank_speakers(candidates, candidates[:1], pairs=True)
+
+
+def test_folders_in_the_home_folder_are_corpora_of_their_own(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in "a", "b":
+        folder_of(tmp_path / name / "train", [(noise(RATE), RATE, "Hush.")])
+    utterances = read_corpora(["~/a/train", "~/b/train"]).utterances
+    assert [one.speaker for one in utterances] == ["train (1)", "train (2)"]
 
 
 def test_selection_finds_the_closest_speaker(cli, readings, tmp_path):
