@@ -14,11 +14,13 @@ from fastvc.cli.options import (
     AsJson,
     FalseAcceptRate,
     ModelOutput,
+    Overwrite,
     Plot,
     Workers,
     check_model_output,
     save_plot,
 )
+from fastvc.errors import check_free
 
 if TYPE_CHECKING:
     from fastvc.verification.verifier import Verifier
@@ -133,7 +135,9 @@ def score(
 
     verifier, are_accepted = _open(model), True
     if speaker is not None:
-        verifier.threshold(speaker, false_accept_rate)
+        verifier.check_enrolled(speaker)
+    elif not verifier.speakers:
+        raise fastvc.InputError(f"{model} has no speakers; enroll one first")
     for recording in list_recordings(recordings, "recordings"):
         try:
             scores = verifier.score_recording(recording)
@@ -170,9 +174,12 @@ def evaluate(
     false_accept_rate: FalseAcceptRate = 0.01,
     plot: Plot = None,
     as_json: AsJson = False,
+    overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
     """Measure the equal error rate and the detection cost."""
+    if plot is not None:
+        check_free(plot, overwrite)
     verifier = _open(model)
     if enroll is not None:
         verifier.enroll_folders(enroll, replace=True, workers=workers)
@@ -193,9 +200,10 @@ def evaluate(
     if as_json:
         print(json.dumps({**counts, "refused": len(results.refusals), **found._asdict(), **rates}))
     else:
+        interval = "(95% interval {:{form}} to {:{form}})".format
         print("Trials     {:,} target, {:,} impostor".format(*counts.values()))
-        print("EER        {:.2%} (95% interval {:.2%} to {:.2%})".format(found.eer, *found[1]))
-        print("minDCF     {:.3f} (95% interval {:.3f} to {:.3f})".format(found.min_dcf, *found[3]))
+        print(f"EER        {found.eer:.2%}", interval(*found.eer_interval, form=".2%"))
+        print(f"minDCF     {found.min_dcf:.3f}", interval(*found.min_dcf_interval, form=".3f"))
         print("Threshold  {:.2%} false accepts, {:.2%} false rejects".format(*rates.values()))
     if plot is not None:
         from fastvc.evaluation.trial_plots import trials_figure

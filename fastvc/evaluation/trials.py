@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +19,11 @@ from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.dsp.signal import Signal
 from fastvc.errors import InputError, SpeechError, check_number, naming
 from fastvc.io.atomic import PathLike
+from fastvc.io.listing import is_audio
 from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
 from fastvc.io.text_files import text_lines
 from fastvc.metrics.detection import Detection, detection
-from fastvc.verification.verifier import FALSE_ACCEPT_RATE, Verifier
+from fastvc.verification.verifier import FALSE_ACCEPT_RATE, Verifier, name_key
 
 _LABELS = {"target": True, "nontarget": False}
 
@@ -82,33 +84,51 @@ class _Noise:
         return Recording(recording.label, recording.stem, (mixed, rate))
 
 
+def _path_parts(name: str) -> tuple[str, ...]:
+    """Without an audio suffix, whichever the slashes."""
+    bare = os.path.splitext(name)[0] if is_audio(name) else name
+    return PurePosixPath(name_key(bare).replace("\\", "/")).parts
+
+
+def _by_name(recordings: Sequence[Recording]) -> dict[tuple[str, ...], list[Recording]]:
+    """Under its own name, and under that with more and more of its folders before it."""
+    named = defaultdict(list)
+    for recording in recordings:
+        parts = _path_parts(os.path.dirname(os.path.abspath(recording.path)) + "/" + recording.stem)
+        for start in range(len(parts)):
+            named[parts[start:]].append(recording)
+    return named
+
+
 def _read_trials(path: PathLike, verifier: Verifier, test: Recordings) -> list[Trial]:
-    by_name = defaultdict(list)
-    for recording in list_recordings(test, "test speech"):
-        by_name[recording.stem].append(recording)
-    trials = []
+    by_name, trials = _by_name(list_recordings(test, "test speech")), []
     for place, line in text_lines(path):
         with naming(place):
-            if len(fields := line.split()) != 3 or fields[2].lower() not in _LABELS:
+            fields = line.split()
+            if len(fields) > 3:  # tabs allow spaces in names
+                fields = [field.strip() for field in line.split("\t")]
+            if len(fields) != 3 or fields[2].lower() not in _LABELS:
                 raise InputError(f"expected `speaker utterance target|nontarget`; got {line!r}")
             speaker, utterance, label = fields
-            verifier.check_enrolled(speaker)
-            found = by_name.get(os.path.basename(utterance), [])
+            parts = _path_parts(utterance)
+            found = by_name.get(parts) or by_name.get(parts[-1:], [])  # an id may hold slashes
             if len(found) != 1:
                 raise InputError(f"{len(found) or 'no'} test recordings are named {utterance!r}")
-            trials.append(Trial(speaker, found[0], _LABELS[label.lower()]))
+            trials.append(Trial(verifier.check_enrolled(speaker), found[0], _LABELS[label.lower()]))
     return trials
 
 
 def _all_trials(verifier: Verifier, test: Recordings) -> list[Trial]:
     if not isinstance(test, str | os.PathLike):
         raise InputError("without trials, the test speech must be a folder of speakers' folders")
-    return [
-        Trial(speaker, recording, speaker == owner)
-        for owner, recordings in list_speakers(test).items()
-        for recording in recordings
-        for speaker in verifier.speakers
-    ]
+    enrolled = {name_key(name): name for name in verifier.speakers}
+    trials = []
+    for owner, recordings in list_speakers(test).items():
+        target = enrolled.get(name_key(owner))
+        trials += [
+            Trial(name, clip, name == target) for clip in recordings for name in verifier.speakers
+        ]
+    return trials
 
 
 def _score(verifier: Verifier, noise: _Noise | None, clip: Recording) -> dict[str, float] | str:
@@ -118,7 +138,7 @@ def _score(verifier: Verifier, noise: _Noise | None, clip: Recording) -> dict[st
         return str(error)
 
 
-def run_trials(
+def _run_trials(
     verifier: Verifier,
     trials: Sequence[Trial],
     false_accept_rate: float,
@@ -165,12 +185,10 @@ def evaluate_verifier(
         raise InputError("the verifier has no speakers; enroll one first")
     chosen = _all_trials(verifier, test) if trials is None else _read_trials(trials, verifier, test)
     if len({trial.is_target for trial in chosen}) < 2:
-        raise InputError(
-            f"{trials or test}: both target and impostor trials are needed; "
-            "folders must have the enrolled speakers' names"
-        )
+        remedy = "; folders must have the enrolled speakers' names" if trials is None else ""
+        raise InputError(f"{trials or test}: both target and impostor trials are needed{remedy}")
     added = None if noise is None or snr_db is None else _Noise(noise, snr_db)
-    return run_trials(verifier, chosen, false_accept_rate, workers, added)
+    return _run_trials(verifier, chosen, false_accept_rate, workers, added)
 
 
 def acceptance(
@@ -183,6 +201,10 @@ def acceptance(
 ) -> dict[str, float]:
     """The share of the recordings that the verifier accepts as each of these enrolled speakers."""
     clips = list_recordings(recordings, "output")
-    trials = [Trial(speaker, clip, False) for speaker in speakers for clip in clips]
-    accepted = run_trials(verifier, trials, false_accept_rate, workers).accepted
+    trials = [
+        Trial(name, clip, False)
+        for name in map(verifier.check_enrolled, speakers)
+        for clip in clips
+    ]
+    accepted = _run_trials(verifier, trials, false_accept_rate, workers).accepted
     return dict(zip(speakers, accepted.reshape(-1, len(clips)).mean(axis=1).tolist(), strict=True))

@@ -1,6 +1,7 @@
 """The verifier: a background system, and the speakers enrolled in it."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
@@ -22,7 +23,19 @@ FALSE_ACCEPT_RATE = 0.01
 MIN_TEST_S, MIN_ENROLMENT_S = 0.6, 3.0
 _MIN_VOICED_S = 0.1
 _TAIL_SHARE = 0.1  # of the impostors' scores, to which an exponential tail is fitted
+_LEAST_FALSE_ACCEPT_RATE = 1e-9
 _NOISY_COPIES = 8
+
+
+def name_key(name: str) -> str:
+    """Names that look the same are one: macOS stores the accents in folders' names apart."""
+    return unicodedata.normalize("NFC", name).strip()
+
+
+def _check_rate(false_accept_rate: float) -> float:
+    return check_number(
+        "false_accept_rate", false_accept_rate, _LEAST_FALSE_ACCEPT_RATE, _TAIL_SHARE
+    )
 
 
 class Decision(NamedTuple):
@@ -36,6 +49,9 @@ class _Enrolled(NamedTuple):
     shifts: Int8
     tail_start: float  # the score that a tenth of impostors pass
     tail_scale: float  # and by how much, on average
+
+    def threshold(self, false_accept_rate: float) -> float:
+        return self.tail_start + self.tail_scale * math.log(_TAIL_SHARE / false_accept_rate)
 
 
 class Verifier:
@@ -84,14 +100,19 @@ class Verifier:
         return _Enrolled(shifts, start, float(scores[scores >= start].mean()) - start)
 
     def _add(self, speakers: Mapping[str, Recordings], replace: bool, workers: int | None) -> None:
-        for name in speakers:
-            if not (isinstance(name, str) and name.strip() and name.isprintable()):
-                raise InputError(f"a speaker's name must be a line of text; got {name!r}")
+        spellings, chosen = {name_key(name): name for name in self._enrolled}, {}
+        for given, recordings in speakers.items():
+            if not (isinstance(given, str) and given.strip() and _is_one_line(given)):
+                raise InputError(f"a speaker's name must be a line of text; got {given!r}")
+            name = spellings.setdefault(name_key(given), given)
+            if name in chosen:
+                raise InputError(f"two speakers are named {name!r}; rename one")
             if name in self._enrolled and not replace:
                 raise InputError(f"{name!r} is already enrolled; allow replacing, or rename them")
+            chosen[name] = recordings
         with single_threaded_blas(), thread_pool(workers) as pool:
-            models = list(ordered_map(self._model_of, speakers.items(), pool))
-        self._enrolled = self._enrolled | dict(zip(speakers, models, strict=True))
+            models = list(ordered_map(self._model_of, chosen.items(), pool))
+        self._enrolled = self._enrolled | dict(zip(chosen, models, strict=True))
 
     def enroll(self, name: str, recordings: Recordings, *, replace: bool = False) -> None:
         """Add a speaker, from a minute or so of speech. `replace` allows a name that is taken."""
@@ -104,13 +125,18 @@ class Verifier:
         self._add(list_speakers(folder), replace, workers)
 
     def check_enrolled(self, name: str) -> str:
-        if name not in self._enrolled:
-            some = ", ".join(self.speakers[:5]) + ", ..." * (len(self._enrolled) > 5)
-            raise InputError(f"{name!r} is not enrolled; the verifier has {some or 'nobody'}")
-        return name
+        """The name as it was enrolled, however its accents are encoded."""
+        if name in self._enrolled:
+            return name
+        key = name_key(name) if isinstance(name, str) else None
+        for enrolled in self._enrolled:
+            if name_key(enrolled) == key:
+                return enrolled
+        some = ", ".join(map(repr, self.speakers[:5])) + ", ..." * (len(self._enrolled) > 5)
+        raise InputError(f"{name!r} is not enrolled; the verifier has {some or 'nobody'}")
 
     def remove(self, name: str) -> None:
-        self.check_enrolled(name)
+        name = self.check_enrolled(name)
         self._enrolled = {key: value for key, value in self._enrolled.items() if key != name}
 
     def score(self, audio: ArrayLike, rate: int) -> dict[str, float]:
@@ -134,9 +160,7 @@ class Verifier:
 
     def threshold(self, name: str, false_accept_rate: float = FALSE_ACCEPT_RATE) -> float:
         """The score that about this share of impostors reach as `name`, from 1e-9 to 0.1."""
-        rate = check_number("false_accept_rate", false_accept_rate, 1e-9, _TAIL_SHARE)
-        speaker = self._enrolled[self.check_enrolled(name)]
-        return speaker.tail_start + speaker.tail_scale * math.log(_TAIL_SHARE / rate)
+        return self._enrolled[self.check_enrolled(name)].threshold(_check_rate(false_accept_rate))
 
     def decide(
         self,
@@ -145,10 +169,11 @@ class Verifier:
         false_accept_rate: float = FALSE_ACCEPT_RATE,
     ) -> Decision:
         """Judge the claim to be `name`, or else to be whoever has the highest of the `scores`."""
-        rate = check_number("false_accept_rate", false_accept_rate, 1e-5, _TAIL_SHARE)
+        rate = _check_rate(false_accept_rate)
         if name is None:  # a stranger has a chance with every speaker
             name, rate = max(scores, key=scores.__getitem__), rate / len(scores)
-        threshold = self.threshold(name, max(rate, 1e-9))
+        name = self.check_enrolled(name)
+        threshold = self._enrolled[name].threshold(rate)
         return Decision(name, scores[name], threshold, scores[name] > threshold)
 
     def verify(
@@ -160,7 +185,8 @@ class Verifier:
         false_accept_rate: float = FALSE_ACCEPT_RATE,
     ) -> Decision:
         """Accept or reject the claim that the audio is `name`'s."""
-        return self.decide(self.score(audio, rate), self.check_enrolled(name), false_accept_rate)
+        name = self.check_enrolled(name)
+        return self.decide(self.score(audio, rate), name, false_accept_rate)
 
     def identify(
         self, audio: ArrayLike, rate: int, *, false_accept_rate: float = FALSE_ACCEPT_RATE
@@ -198,6 +224,11 @@ class Verifier:
     def save(self, path: PathLike) -> None:
         """Write one `.npz` file. A crash leaves the file that was there whole."""
         write_model(path, self.export())
+
+
+def _is_one_line(name: str) -> bool:
+    """Unlike `str.isprintable`, this allows the spaces and joiners of other scripts."""
+    return {"Cc", "Cs", "Zl", "Zp"}.isdisjoint(map(unicodedata.category, name))
 
 
 def _check_amount(pieces: list[Piece], frames: Iterable[int], least_s: float) -> None:

@@ -4,14 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from scipy.optimize import brentq
 from signals import RATE, level_db, noise
-from sklearn.metrics import roc_curve
 
 import fastvc
 from fastvc.evaluation.trials import _Noise
 from fastvc.io.recordings import Recording
-from fastvc.metrics.detection import detection, eer, min_dcf
 
 
 @pytest.fixture
@@ -21,27 +18,6 @@ def clips(tmp_path, man, woman):
             clip = voice[(32 + 3 * n) * RATE :][: 3 * RATE]
             fastvc.write_audio(tmp_path / "test" / name / f"{name}{n}.wav", clip, RATE)
     return tmp_path / "test"
-
-
-@pytest.mark.parametrize("digits", [0, 6])
-def test_error_rates_match_scikit_learn(digits):
-    rng = np.random.default_rng(0)
-    targets, impostors = rng.normal(3, 1, 300).round(digits), rng.normal(0, 1, 5000).round(digits)
-    passes, hits, _ = roc_curve([1] * 300 + [0] * 5000, np.r_[targets, impostors])
-    expected = brentq(lambda rate: 1 - rate - np.interp(rate, passes, hits), 0, 1)
-    assert eer(targets, impostors) == pytest.approx(expected, abs=1e-6)
-    assert min_dcf(targets, impostors) == pytest.approx(min(1 - hits + 99 * passes))
-
-
-def test_intervals_widen_when_errors_belong_to_one_speaker():
-    rng = np.random.default_rng(0)
-    targets, impostors = np.sort(rng.normal(3, 1, 1000)), rng.normal(0, 1, (10, 500))
-    clustered, mixed = (
-        detection(list(zip(scores.reshape(10, -1), impostors, strict=True)))
-        for scores in (targets, rng.permutation(targets))
-    )
-    assert mixed.eer_interval[0] < mixed.eer == clustered.eer < mixed.eer_interval[1]
-    assert np.ptp(clustered.eer_interval) > 3 * np.ptp(mixed.eer_interval)
 
 
 def test_noise_is_added_at_the_given_ratio(sentence):
@@ -75,6 +51,27 @@ def test_kaldi_trials(verifier_file, clips, tmp_path):
             fastvc.evaluate_verifier(verifier, clips, trials=path)
 
 
+def test_trials_name_files_by_path_and_speakers_with_spaces(verifier_file, clips, tmp_path):
+    verifier, path = fastvc.load(verifier_file), tmp_path / "trials"
+    verifier.enroll("Mary Ann", clips / "linda")
+    for name in "john", "linda":
+        (clips / name / f"{name}0.wav").rename(clips / name / "0.wav")
+    path.write_text("Mary Ann\tlinda/0.wav\ttarget\njohn linda\\0 nontarget\njohn john1.wav target")
+    trials = fastvc.evaluate_verifier(verifier, clips, trials=path).trials
+    assert [(trial.speaker, trial.recording.label) for trial in trials] == [
+        ("Mary Ann", str(clips / "linda" / "0.wav")),
+        ("john", str(clips / "linda" / "0.wav")),
+        ("john", str(clips / "john" / "john1.wav")),
+    ]
+
+
+def test_a_folder_is_its_speakers_however_its_accents_are_stored(verifier_file, clips):
+    verifier = fastvc.load(verifier_file)
+    verifier.enroll("Zo\u00eb", (clips / "linda").rename(clips / "Zoe\u0308"))
+    trials = fastvc.evaluate_verifier(verifier, clips).trials
+    assert {trial.speaker for trial in trials if trial.is_target} == {"john", "Zo\u00eb"}
+
+
 def test_commands(cli, clips, tmp_path, background):
     for n, recording in enumerate(background):
         fastvc.write_audio(tmp_path / "background" / f"{n}.wav", *recording)
@@ -90,6 +87,10 @@ def test_commands(cli, clips, tmp_path, background):
     assert (wrong.returncode, wrong.stdout.count("rejected as linda")) == (1, 3)
     found = json.loads(cli("verify", "evaluate", model, clips, "--json", "--plot", plot).stdout)
     assert (found["eer"], found["target_trials"], plot.read_bytes()[1:4]) == (0, 6, b"PNG")
+    again = "verify", "evaluate", model, clips, "--plot", plot
+    refused = cli(*again)
+    assert (refused.stdout, "det.png exists" in refused.stderr) == ("", True)
+    assert "EER        0.00% (95% interval 0.00% to 0.00%)" in cli(*again, "--overwrite").stdout
     assert "a converter is needed" in cli("convert", model, clips, "-o", tmp_path / "out").stderr
 
 

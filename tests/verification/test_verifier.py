@@ -90,6 +90,33 @@ def test_speakers_are_added_replaced_and_removed(verifier, woman, her_sentence, 
         after.verify("linda", her_sentence, RATE)
 
 
+def test_names_that_look_the_same_are_one_speaker(verifier, woman, her_sentence):
+    composed, decomposed, hers = "Zo\u00eb", "Zoe\u0308", [(woman[: 10 * RATE], RATE)]
+    verifier.enroll(decomposed, hers)
+    assert verifier.verify(composed, her_sentence, RATE)[::3] == (decomposed, True)
+    with pytest.raises(fastvc.InputError, match="already enrolled"):
+        verifier.enroll(f"{composed} ", hers)
+    verifier.enroll(composed, hers, replace=True)
+    assert verifier.speakers == ["john", "linda", decomposed]
+    verifier.remove(composed)
+    assert verifier.speakers == ["john", "linda"]
+
+
+def test_a_name_is_any_one_line(verifier, woman):
+    hers = [(woman[: 10 * RATE], RATE)]
+    verifier.enroll("山田\u3000花子", hers)
+    assert verifier.speakers[-1] == "山田\u3000花子"
+    for name in "", " ", "a\nb", 7:
+        with pytest.raises(fastvc.InputError, match="a line of text"):
+            verifier.enroll(name, hers)
+
+
+def test_decisions_take_every_rate_that_thresholds_do(verifier):
+    scores = {"john": 1.0, "linda": 0.0}
+    assert verifier.decide(scores, "john", 1e-6).threshold == verifier.threshold("john", 1e-6)
+    assert verifier.decide(scores, None, 1e-6).threshold == verifier.threshold("john", 5e-7)
+
+
 def test_a_failed_save_leaves_the_file_whole(verifier, tmp_path, monkeypatch):
     verifier.save(tmp_path / "v.npz")
     verifier.remove("john")
