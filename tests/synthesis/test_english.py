@@ -70,6 +70,29 @@ the dogs' 'skin' is flappin' | the dogs skin is flappin'.
 bob@example.com | bob at example dot com.
 C++ & π | c plus plus and pi.
 Well... maybe?! Yes | well, maybe? yes.
+$5/month, 5 mg/kg, 2 days/week, day/night | five dollars per month, five milligrams per kilogram, two days per week, day night.
+US$5, A$1, $-5, 1,50 € | five US dollars, one australian dollar, minus five dollars, one euro and fifty cents.
+$5k-10k, $5 mil, $5 milk, 1.5B, 2B | five thousand to ten thousand dollars, five million dollars, five dollars milk, one point five billion, two B.
+1 000 000 or 100 200 | one million or one hundred two hundred.
+<5, >10%, x < y | less than five, more than ten percent, x is less than y.
+1.5e-3, 3x faster | one point five times ten to the power of minus three, three times faster.
+5'11, a 5 in. nail, 1 lb., 2h30m | five feet eleven inches, a five inch nail, one pound, two hours thirty minutes.
+wait 10s, in her 30s | wait ten seconds, in her thirties.
+Mon-Fri, 9 a.m. - 5 p.m., 1st-3rd | monday to friday, nine AM to five PM, first to third.
+It is 10 km - 5 ran | it is ten kilometers, five ran.
+Jan 5-7, 5-7 May | january fifth to seventh, the fifth to the seventh of may.
+Jan. 2020, 5-JAN-2020, jan 5, you may 5 | january twenty twenty, the fifth of january twenty twenty, january fifth, you may five.
+Sat. Jan. 5 he sat. May 5 too | saturday january fifth he sat. may fifth too.
+due 3/4, on 3/4 of it | due march fourth, on three quarters of it.
+2020-03-04T10:30 | march fourth twenty twenty ten thirty.
+555.123.4567 | five five five, one two three, four five six seven.
++49 30 123456, dial 911 | plus four nine, three zero, one two three four five six, dial nine one one.
+example.co.uk/a?b=1 | example dot co dot UK slash A question mark b equals one.
+a²1@c.org | A one at c dot org.
+w/o, w/ milk, N/A | without, with milk, NA.
+Lee et al. found Henry VIII's GPS | lee et al found henry the eighth's GPS.
+re-sign, co-op, co-operate | re sign, co op, cooperate.
+C# or F# | c sharp or f sharp.
 Good 😀 dog 👍🏽\u2764\ufe0f\u2139\ufe0f! | good dog!
 """  # noqa: E501
 
@@ -82,6 +105,7 @@ def test_readings(row):
 
 def test_a_blank_line_ends_a_sentence_and_a_line_break_does_not():
     assert spoken("\ufeffThe title\r\n\r\nIt was\r\nlate,") == "the title. it was late."
+    assert spoken("an exam-\r\nple of two-\nway talk") == "an example of two way talk."
     assert spoken("1. Eggs\n2. Milk\n- Tea") == "one. eggs. two. milk. tea."
 
 
@@ -179,6 +203,7 @@ PIECES = [
     "'s",
     "pm",
     "www.",
+    *("Mon", "on ", "000", "e", "h", "<", "+", "€", "US"),
 ]
 
 
@@ -201,7 +226,7 @@ def test_any_text_gives_well_formed_sentences_or_a_message(text):
                 assert sum(phone in ENGLISH.vowels for phone in syllable.phones) == 1
 
 
-@pytest.mark.parametrize("piece", ["9", "ab", "A.", "1,", "a'", "-1", "Z"])
+@pytest.mark.parametrize("piece", ["9", "ab", "A.", "1,", "a'", "-1", "Z", "1 000 ", "ab.", "+1 "])
 def test_endless_tokens_come_in_short_sentences(piece):
     sentences = list(ENGLISH.sentences(piece * 5000))
     assert len(sentences) > 3 and max(map(len, sentences)) <= 40

@@ -22,7 +22,7 @@ _REPLACEMENTS = (
     | dict(zip("øØłŁđĐħĦ\u0131əƏ", "oOlLdDhHieE", strict=True))
     | {"ß": "ss", "æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ð": "th"}
     | {"Ð": "Th", "ŋ": "ng", "℃": "°C", "℉": "°F", "№": "No."}
-    | {sign: sign for sign in "£€¥₹¢°±\u00d7÷≈≠≤≥§©²³"}
+    | {sign: sign for sign in "£€¥₹₽¢°±\u00d7÷≈≠≤≥§©²³"}
 )
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 

@@ -56,6 +56,9 @@ def word_after(match: Match) -> str:
     return _FIRST_WORD.findall(match.string[match.end() : match.end() + _REACH])[0]
 
 
+def text_before(match: Match) -> str:
+    return match.string[max(match.start() - _REACH, 0) : match.start()]
+
+
 def word_before(match: Match) -> str:
-    before = match.string[max(match.start() - _REACH, 0) : match.start()]
-    return _FIRST_WORD.findall(before[::-1])[0][::-1]
+    return _FIRST_WORD.findall(text_before(match)[::-1])[0][::-1]

@@ -8,13 +8,22 @@ from itertools import islice
 from fastvc.errors import InputError
 from fastvc.synthesis.text.characters import simplify
 from fastvc.synthesis.text.english import abbreviations as short
-from fastvc.synthesis.text.english import number_rules, word_rules
+from fastvc.synthesis.text.english import date_rules, number_rules, word_rules
 
 _SPACE = re.compile(r"\s*+")
 _LIST_ITEM = re.compile(r"(?:\d\d?[.)]|[-*]) ")
 _PLAIN_WORD = re.compile(r"(?<!\d)[A-Za-z][a-z]{0,29}+(?=[\s,;?!]|\Z)")
-_SPECIAL_WORDS = frozenset({*short.TITLES, *short.TITLES_OR_PLACES, *short.SHORT_FORMS, "x"})
-_MONTH_STARTS = frozenset(month[:3] for month in short.MONTHS)
+_SPECIAL_WORDS = frozenset(
+    {
+        *short.TITLES,
+        *short.TITLES_OR_PLACES,
+        *short.SHORT_FORMS,
+        *date_rules.LOWER_CASE_MONTHS,
+        "et",
+        "x",
+    }
+)
+_DATE_STARTS = frozenset(name[:3] for name in (*short.MONTHS, *short.WEEKDAYS))
 _CHUNK = re.compile(r"\S{1,60}")
 _WORD_END = re.compile(r"(?<=\S)(?![^\W_])")
 _LETTER = r"[^\W\d_²³]"
@@ -51,6 +60,15 @@ def refuse_other_scripts(text: str, lexicon: Collection[str]) -> None:
         )
 
 
+def _read(text: str, position: int) -> tuple[str, int]:
+    """A rule that says nothing leaves its text to the next kind of rules."""
+    for rules in date_rules.RULES, number_rules.RULES, word_rules.RULES:
+        words, end = rules.read(text, position)
+        if words:
+            break
+    return words, end
+
+
 def spoken_tokens(text: str, lexicon: Collection[str] = ()) -> Iterator[str]:
     """Words in lower case, letters to be spelled in upper case, and the marks , . ? !
 
@@ -69,9 +87,7 @@ def spoken_tokens(text: str, lexicon: Collection[str] = ()) -> Iterator[str]:
         elif (plain := _PLAIN_WORD.match(text, position)) and _is_ordinary(plain[0]):
             words, end = plain[0].lower(), plain.end()
         else:
-            words, end = number_rules.RULES.read(text, position)
-            if not words:
-                words, end = word_rules.RULES.read(text, position)
+            words, end = _read(text, position)
         yield from words.split()
         position = end
 
@@ -80,4 +96,4 @@ def _is_ordinary(written: str) -> bool:
     """Whether no rule can apply to a plain word, so that the rules need not be tried."""
     if written.lower() in _SPECIAL_WORDS:
         return False
-    return written.islower() or (len(written) > 1 and written[:3].lower() not in _MONTH_STARTS)
+    return written.islower() or (len(written) > 1 and written[:3].lower() not in _DATE_STARTS)

@@ -50,9 +50,9 @@ def year(number: int) -> str:
 
 
 def decimal(written: str, *, is_amount: bool = True) -> str:
-    """Digits with or without commas and a point. What is not an amount may be a code."""
+    """Digits with or without separators and a point. What is not an amount may be a code."""
     whole, _, fraction = written.partition(".")
-    plain = whole.replace(",", "")
+    plain = whole.replace(",", "").replace(" ", "")
     is_long = len(plain) > _MAX_UNGROUPED_DIGITS and not plain.endswith("000")
     is_code = is_long and plain == written and not is_amount
     if is_code or len(plain) > _MAX_DIGITS or plain[:1] in ("", "0"):

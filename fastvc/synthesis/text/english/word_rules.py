@@ -54,12 +54,13 @@ def _is_acronym(letters: str, match: Match) -> bool:
 
 @RULES.add(
     r"(?i:https?://|www\.)[!-~]{0,200}[A-Za-z\d]"
-    r"|[A-Za-z][\w.-]{0,60}+@[A-Za-z\d.-]{1,60}[A-Za-z]"
-    rf"|[A-Za-z]{{2,40}}+\.(?:com|org|net|edu|gov|io){_END}"
+    r"|[A-Za-z][\w.+-]{0,60}+@[A-Za-z\d.-]{1,60}[A-Za-z]"
+    rf"|(?:[A-Za-z][A-Za-z\d-]{{1,40}}+\.){{1,4}}(?:com|org|net|edu|gov|io|uk){_END}"
+    r"(?:/[!-~]{0,200}[A-Za-z\d])?"
 )
 def _address(match: Match) -> str:
     parts = re.findall(r"[a-z]{1,20}|.", re.sub("^https?://", "", match[0].lower()))
-    signs = short.ADDRESS_SIGNS | {name: name.upper() for name in ("a", "www", "edu", "io")}
+    signs = short.ADDRESS_SIGNS | {name: name.upper() for name in ("a", "www", "edu", "io", "uk")}
     return " ".join(signs.get(p) or (p if "a" <= p[0] <= "z" else numbers.digits(p)) for p in parts)
 
 
@@ -103,13 +104,22 @@ def _short_form(match: Match, written: str, stop: str, dotted: str) -> str:
     return f"{words} {stop and full_stop(match)}"
 
 
+@RULES.add(rf"(?<![\w/])(?i:({any_of(short.SLASHED_FORMS)}))(?:(?<=/)|{_END}(?!/))")
+def _slashed_form(_: Match, written: str) -> str:
+    return short.SLASHED_FORMS[written.lower()]
+
+
 @RULES.add(rf"((?:[A-Za-z]\.){{1,5}}[A-Za-z]){_END}(\.)?('s{_END})?")
 def _dotted_acronym(match: Match, letters: str, stop: str, possessive: str) -> str:
     return f"{letters.replace('.', '').upper()}{possessive} {stop and full_stop(match)}"
 
 
-@RULES.add(rf"(?=[IVXL])((?:XL|L?X{{0,3}})(?:IX|IV|V?I{{0,3}}))(?<=[IVXL]){_END}")
-def _roman_numeral(match: Match, numeral: str) -> str:
+@RULES.add(rf"(?=[IVXL])((?:XL|L?X{{0,3}})(?:IX|IV|V?I{{0,3}}))(?<=[IVXL])('s)?{_END}")
+def _roman_numeral(match: Match, numeral: str, possessive: str) -> str:
+    return _numeral_or_letters(match, numeral) + possessive
+
+
+def _numeral_or_letters(match: Match, numeral: str) -> str:
     before, after = word_before(match), word_after(match)
     is_pronoun = numeral == "I" and after not in ("", "of") and before != "War"
     if before[:1].isupper() and not is_pronoun:
@@ -140,7 +150,15 @@ def _article_or_letter(match: Match) -> str:
 def _prefixed_word(_: Match, prefix: str, stem: str) -> str:
     joined = (prefix + stem).lower()
     is_word = joined in ("today", "tomorrow", "tonight") or (prefix != "to" and look_up(joined))
-    return joined if is_word else f"{prefix} {stem}".lower()
+    return (
+        joined if is_word and joined not in short.CHANGED_BY_HYPHEN else f"{prefix} {stem}".lower()
+    )
+
+
+@RULES.add(r"([A-Za-z][a-z]{1,20}+)-\r?\n[ \t]{0,20}([a-z]{2,20}+)(?!')")
+def _word_across_lines(_: Match, start: str, end: str) -> str:
+    joined = (start + end).lower()
+    return joined if look_up(joined) else f"{start.lower()} {end}"
 
 
 @RULES.add(rf"([A-Z]{{2,{_MAX_SPELLED_LETTERS}}})('?s|'S)?{_END}")
@@ -181,7 +199,7 @@ def _dot(_: Match) -> str:
     return "dot"
 
 
-@RULES.add(r"[.?!]")
+@RULES.add(r"[?!]|\.(?![,;])")
 def _end_of_sentence(match: Match) -> str:
     return match[0]
 
@@ -191,6 +209,11 @@ def _break(_: Match) -> str:
     return ","
 
 
-@RULES.add(f"[{re.escape(''.join(short.SIGNS))}]|(?<=[Cc])#")
+@RULES.add(r"(?<=\w )[<>](?= \w)")
+def _comparison(match: Match) -> str:
+    return short.SIGNS_BETWEEN_NUMBERS[match[0]]
+
+
+@RULES.add(rf"[{re.escape(''.join(short.SIGNS))}]|(?:(?<=\b[A-G])|(?<=\bc))#")
 def _sign(match: Match) -> str:
     return short.SIGNS.get(match[0], "sharp")
