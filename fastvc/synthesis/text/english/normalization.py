@@ -12,7 +12,7 @@ from fastvc.synthesis.text.english import date_rules, number_rules, word_rules
 
 _SPACE = re.compile(r"\s*+")
 _LIST_ITEM = re.compile(r"(?:\d\d?[.)]|[-*]) ")
-_PLAIN_WORD = re.compile(r"(?<!\d)[A-Za-z][a-z]{0,29}+(?=[\s,;?!]|\Z)")
+_PLAIN_WORD = re.compile(r"(?<!\d)([A-Za-z][a-z]{0,29}+)(?:([.,?!])(?! \.)(?!\S)|(?=[\s,;?!]|\Z))")
 _SPECIAL_WORDS = frozenset(
     {
         *short.TITLES,
@@ -22,6 +22,17 @@ _SPECIAL_WORDS = frozenset(
         "et",
         "x",
     }
+)
+_SPECIAL_WITH_STOP = frozenset(
+    map(
+        str.lower,
+        [
+            *short.TITLES_BEFORE_NAMES,
+            *short.DOTTED_FORMS,
+            *short.BEFORE_NUMBERS,
+            *string.ascii_lowercase,
+        ],
+    )
 )
 _DATE_STARTS = frozenset(name[:3] for name in (*short.MONTHS, *short.WEEKDAYS))
 _CHUNK = re.compile(r"\S{1,60}")
@@ -84,16 +95,16 @@ def spoken_tokens(text: str, lexicon: Collection[str] = ()) -> Iterator[str]:
             return
         if lexicon and (own := _own_word(text, position, lexicon)):
             words, end = own.lower(), position + len(own)
-        elif (plain := _PLAIN_WORD.match(text, position)) and _is_ordinary(plain[0]):
-            words, end = plain[0].lower(), plain.end()
+        elif (plain := _PLAIN_WORD.match(text, position)) and _is_ordinary(*plain.groups()):
+            words, end = " ".join(plain.groups("")).lower(), plain.end()
         else:
             words, end = _read(text, position)
         yield from words.split()
         position = end
 
 
-def _is_ordinary(written: str) -> bool:
-    """Whether no rule can apply to a plain word, so that the rules need not be tried."""
-    if written.lower() in _SPECIAL_WORDS:
+def _is_ordinary(written: str, mark: str | None) -> bool:
+    """Whether no rule can apply to a plain word and its mark, so none need be compiled or tried."""
+    if written.lower() in _SPECIAL_WORDS or (mark == "." and written.lower() in _SPECIAL_WITH_STOP):
         return False
     return written.islower() or (len(written) > 1 and written[:3].lower() not in _DATE_STARTS)
