@@ -31,12 +31,34 @@ def thread_pool(workers: int | None) -> Iterator[Executor | None]:
         yield None
         return
     abandoned = threading.Event()
-    pool = ThreadPoolExecutor(count, "fastvc", setattr, (_this_thread, "abandoned", abandoned))
+    pool = ThreadPoolExecutor(count, "fastvc", _watch, (abandoned,))
     try:
         yield pool
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def borrow_threads(pool: ThreadPoolExecutor) -> Iterator[Callable[..., Future[Any]]]:
+    """A `submit` for the caller's own pool, whose tasks are abandoned when the block ends."""
+    abandoned = threading.Event()
+
+    def run(function: Callable[..., Result], *arguments: object) -> Result:
+        _watch(abandoned)
+        try:
+            return function(*arguments)
+        finally:
+            _watch(None)
+
+    try:
+        yield lambda *call: pool.submit(run, *call)
+    finally:
+        abandoned.set()
+
+
+def _watch(abandoned: threading.Event | None) -> None:
+    _this_thread.abandoned = abandoned
 
 
 def stop_if_abandoned() -> None:

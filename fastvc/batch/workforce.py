@@ -1,7 +1,7 @@
 """Running one job's tasks on this thread, on threads, on any executor, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +10,14 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from fastvc.batch.mapping import Item, Result, count_workers, gather_in_order, thread_pool
+from fastvc.batch.mapping import (
+    Item,
+    Result,
+    borrow_threads,
+    count_workers,
+    gather_in_order,
+    thread_pool,
+)
 from fastvc.errors import InputError
 
 Shared = TypeVar("Shared")
@@ -49,9 +56,10 @@ class Workforce(Generic[Shared]):
     """Workers that all have one shared object, such as a model."""
 
     shared: Any  # the object, or Dask's handle to it
-    submit: Callable[..., Any] | None  # takes `_run_chunk`'s arguments; None uses this thread
+    submit: Callable[..., Future[Any]] | None  # like `Executor.submit`; None uses this thread
     count: int
     is_local: bool  # whether the workers are threads of this process
+    run_chunk: Callable[..., list[Any]] = _run_chunk
 
     def map(
         self,
@@ -65,7 +73,7 @@ class Workforce(Generic[Shared]):
             return (function(self.shared, item) for item in items)
         remaining = iter(items)
         chunks = iter(lambda: list(islice(remaining, chunk_size)), [])
-        submit = partial(self.submit, function, self.shared)
+        submit = partial(self.submit, self.run_chunk, function, self.shared)
         return chain.from_iterable(
             gather_in_order(map(submit, chunks), ahead or _TASKS_PER_WORKER * self.count)
         )
@@ -78,22 +86,22 @@ def hire(
     """Use `executor`, which may be a Dask client, or else `workers` threads."""
     count = count_workers(workers)
     client: Any = getattr(executor, "_client", executor)  # what `Client.get_executor()` wraps
-    submit: Any
-    chunked: Any = _run_chunk
     if executor is None:
         with thread_pool(count) as pool:
-            submit = partial(pool.submit, chunked) if pool else None
-            yield Workforce(shared, submit, count, is_local=True)
+            yield Workforce(shared, pool.submit if pool else None, count, is_local=True)
     elif hasattr(client, "scatter"):
         # As a task's result, the object reaches each worker once, and survives their deaths.
         handle = client.submit(_unwrap, partial(_same, shared), pure=False)
         count = max(count, sum(client.nthreads().values()))
-        submit = partial(client.submit, _run_dask_chunk, pure=False)
-        yield Workforce(handle, submit, count, is_local=False)
+        submit = partial(client.submit, pure=False)
+        yield Workforce(handle, submit, count, is_local=False, run_chunk=_run_dask_chunk)
     elif hasattr(executor, "submit"):
         count = workers or getattr(executor, "_max_workers", count)
-        submit = partial(executor.submit, chunked)
-        yield Workforce(shared, submit, count, isinstance(executor, ThreadPoolExecutor))
+        if isinstance(executor, ThreadPoolExecutor):
+            with borrow_threads(executor) as submit_here:
+                yield Workforce(shared, submit_here, count, is_local=True)
+        else:
+            yield Workforce(shared, executor.submit, count, is_local=False)
     else:
         raise InputError(
             f"executor must be a concurrent.futures.Executor or a Dask client; got {executor!r}"

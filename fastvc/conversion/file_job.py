@@ -16,10 +16,11 @@ from fastvc.conversion.rendering import Renderer
 from fastvc.dsp.segments import Segment, join, split
 from fastvc.errors import InputError
 from fastvc.io.f0_files import read_f0
+from fastvc.io.reading import AudioReader
 from fastvc.io.writing import choose_encoding, resample_blocks, write_blocks
 
 SegmentMap = Callable[[Iterable[Piece]], Iterator[Segment]]
-NO_ROOM = frozenset({errno.ENOSPC, errno.EDQUOT})  # every later file would fail too
+_NO_ROOM = frozenset({errno.ENOSPC, errno.EDQUOT})  # every later file would fail too
 
 
 class Outcome(NamedTuple):
@@ -28,6 +29,13 @@ class Outcome(NamedTuple):
     scratch: str | None = None
     duration_s: float = 0.0
     error: str | None = None
+
+
+def explain_write_failure(error: OSError, output: str) -> str:
+    """Why one file failed. A full disk is raised instead, and ends the job."""
+    if error.errno in _NO_ROOM:
+        raise OSError(error.errno, error.strerror, output) from None
+    return f"cannot write {output} ({error.strerror})"
 
 
 def _imposed_f0(task: Task, duration_s: float) -> Float32 | None:
@@ -40,44 +48,41 @@ def _imposed_f0(task: Task, duration_s: float) -> Float32 | None:
     return read_f0(task.f0_files[0], duration_s=duration_s)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class FileJob:
     renderer: Renderer
     folder: str
     rate: int | None
     subtype: str | None
-    is_cancelled: bool = False  # threads see this between segments
 
     def render(self, piece: Piece) -> Segment:
-        if self.is_cancelled:
-            raise InputError("cancelled")
         return self.renderer(piece)
 
     def run(
         self, task: Task, longest_s: float = math.inf, spread: SegmentMap | None = None
     ) -> Outcome:
         """Convert a file into a scratch file. `spread` may render its segments elsewhere."""
-        scratch = scratch_path(self.folder, task.name)
         try:
             with task.input.open() as reader:
                 if reader.duration_s > longest_s:
                     return Outcome(duration_s=reader.duration_s)
-                encoding = choose_encoding(
-                    os.path.splitext(task.name)[1], self.subtype, reader.subtype
-                )
-                f0_hz = _imposed_f0(task, reader.duration_s)
-                pieces = with_contour(split(reader.read, reader.rate), f0_hz)
-                blocks = join(spread(pieces) if spread else map(self.render, pieces))
-                rate = self.rate or reader.rate
-                if rate != reader.rate:
-                    blocks = resample_blocks(blocks, reader.rate, rate)
-                return Outcome(scratch, write_blocks(scratch, blocks, rate, encoding) / rate)
-        except (InputError, OSError) as error:
+                return self._convert(task, reader, spread)
+        except InputError as error:
+            return Outcome(error=str(error))
+        except OSError as error:
+            return Outcome(error=explain_write_failure(error, os.path.join(self.folder, task.name)))
+
+    def _convert(self, task: Task, reader: AudioReader, spread: SegmentMap | None) -> Outcome:
+        encoding = choose_encoding(os.path.splitext(task.name)[1], self.subtype, reader.subtype)
+        pieces = with_contour(split(reader.read, reader.rate), _imposed_f0(task, reader.duration_s))
+        blocks = join(spread(pieces) if spread else map(self.renderer, pieces))
+        rate = self.rate or reader.rate
+        if rate != reader.rate:
+            blocks = resample_blocks(blocks, reader.rate, rate)
+        scratch = scratch_path(self.folder, task.name)
+        try:
+            return Outcome(scratch, write_blocks(scratch, blocks, rate, encoding) / rate)
+        except BaseException:
             with suppress(OSError):
                 os.remove(scratch)
-            if isinstance(error, InputError):
-                return Outcome(error=str(error))
-            output = os.path.join(self.folder, task.name)
-            if error.errno in NO_ROOM:
-                raise OSError(error.errno, error.strerror, output) from None
-            return Outcome(error=f"cannot write {output} ({error.strerror})")
+            raise

@@ -14,7 +14,7 @@ from fastvc.batch.mapping import count_workers
 from fastvc.batch.workforce import Workforce, hire
 from fastvc.conversion.controls import Controls
 from fastvc.conversion.converter import Converter
-from fastvc.conversion.file_job import NO_ROOM, FileJob, Outcome
+from fastvc.conversion.file_job import FileJob, Outcome, explain_write_failure
 from fastvc.conversion.file_plan import Task, plan_files, status_of
 from fastvc.io.atomic import PathLike
 
@@ -62,18 +62,13 @@ def _outcomes(
         else:
             long.append((outcome.duration_s, index))
     # A file that is more than one thread's share of what remains is spread over all of them.
+    spread = partial(workforce.map, FileJob.render, ahead=workforce.count + 1)
     long.sort()
     remaining_s = sum(duration_s for duration_s, _ in long)
     while long and workforce.is_local and long[-1][0] * workforce.count > 0.9 * remaining_s:
         duration_s, index = long.pop()
         remaining_s -= duration_s
-        yield (
-            index,
-            job.run(
-                tasks[index],
-                spread=partial(workforce.map, FileJob.render, ahead=workforce.count + 1),
-            ),
-        )
+        yield index, job.run(tasks[index], spread=spread)
     indices = [index for _, index in reversed(long)]
     yield from zip(
         indices, workforce.map(FileJob.run, (tasks[index] for index in indices)), strict=True
@@ -132,9 +127,7 @@ class _Batch:
             try:
                 self.folder.commit(outcome.scratch, self.tasks[index].name, self.jobs[index])
             except OSError as failure:
-                if failure.errno in NO_ROOM:
-                    raise OSError(failure.errno, failure.strerror, self.output(index)) from None
-                error = f"cannot write {self.output(index)} ({failure.strerror})"
+                error = explain_write_failure(failure, self.output(index))
         self.report(
             index, "failed" if error else "converted", 0.0 if error else outcome.duration_s, error
         )
@@ -183,11 +176,8 @@ def convert_files(
                 left = {index: tasks[index] for index in batch.jobs}
                 if not workforce.is_local:
                     left = {index: task.absolute() for index, task in left.items()}
-                try:
-                    for index, outcome in _outcomes(workforce, job, left):
-                        batch.finish(index, outcome)
-                finally:
-                    job.is_cancelled = True
+                for index, outcome in _outcomes(workforce, job, left):
+                    batch.finish(index, outcome)
         finally:
             folder.remove_scratch(task.name for task in tasks)
     return [batch.results[index] for index in range(len(tasks))]

@@ -3,8 +3,9 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
@@ -14,6 +15,8 @@ from signals import RATE
 
 import fastvc
 from fastvc import InputError, convert_files
+from fastvc.batch.mapping import stop_if_abandoned
+from fastvc.conversion.rendering import Renderer
 
 
 def contents(folder):
@@ -210,3 +213,35 @@ def test_a_dask_cluster_that_loses_a_worker(voice, model, many, out, cli, tmp_pa
     convert_files(voice, many / "0.wav", tmp_path / "local.wav")
     assert len(contents(out)) == 200
     assert set(contents(out).values()) == {(tmp_path / "local.wav").read_bytes()}
+
+
+@pytest.mark.parametrize("is_borrowed", [False, True])
+def test_an_abandoned_job_frees_its_threads_and_leaves_no_scratch(
+    voice, man, tmp_path, out, monkeypatch, is_borrowed
+):
+    fastvc.write_audio(tmp_path / "in" / "a.wav", man[:RATE], RATE)
+    fastvc.write_audio(tmp_path / "in" / "b.wav", man[: 2 * RATE], RATE)
+    has_started, ends, render = threading.Event(), [], Renderer.__call__
+
+    def render_until_stopped(self, piece):
+        if piece.segment.audio.size > RATE:
+            has_started.set()
+            with pytest.raises(CancelledError):
+                for _ in range(1000):
+                    time.sleep(0.01)
+                    stop_if_abandoned()
+            ends.append("stopped")
+        return render(self, piece)
+
+    def interrupt(*_):
+        assert has_started.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Renderer, "__call__", render_until_stopped)
+    with ThreadPoolExecutor(1) as pool:
+        options = {"executor": pool} if is_borrowed else {"workers": 2}
+        with pytest.raises(KeyboardInterrupt):
+            convert_files(voice, tmp_path / "in", out, progress=interrupt, **options)
+        assert pool.submit(voice.convert, man[:RATE], RATE).result().size == RATE
+    assert ends == ["stopped"]
+    assert contents(out).keys() == {"a.wav"}
