@@ -56,8 +56,12 @@ def import_extra(module: str, extra: str) -> ModuleType:
         ) from error
 
 
-def check_free(path: str, overwrite: bool) -> None:
-    if not overwrite and os.path.exists(path):
+def check_free(path: str | os.PathLike[str], overwrite: bool) -> None:
+    """Refuse an output file's name before the work that would fill it."""
+    expanded = os.path.expanduser(path)
+    if os.path.isdir(expanded):
+        raise InputError(f"{path} is a folder; name a file")
+    if not overwrite and os.path.exists(expanded):
         raise InputError(f"{path} exists; move it, or allow overwriting")
 
 

@@ -54,7 +54,7 @@ def check_model_output(path: str, replaceable_kind: str | None) -> None:
     """Training may replace an earlier model of its own kind, and nothing else."""
     from fastvc.io.model_file import read_model
 
-    if os.path.exists(path):
+    if os.path.exists(os.path.expanduser(path)):
         try:
             kind = read_model(path).kind
         except InputError:

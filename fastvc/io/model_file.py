@@ -72,7 +72,7 @@ def write_model(path: PathLike, model: ModelData) -> None:
 def read_model(path: PathLike) -> ModelData:
     """Errors do not name the file."""
     try:
-        with open(path, "rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             if file.read(2) != b"PK":
                 raise ModelFileError("not a fastvc model file")
             with zipfile.ZipFile(file) as archive:

@@ -196,6 +196,7 @@ class _ContainerReader(AudioReader):
 
 
 def open_audio(path: PathLike) -> AudioReader:
+    path = os.path.expanduser(path)
     try:
         with open(path, "rb", buffering=0) as file:
             if not file.read(1):
