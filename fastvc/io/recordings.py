@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -141,21 +141,29 @@ def list_speakers(folder: PathLike) -> dict[str, list[Recording]]:
     return speakers
 
 
+def index_by_stem(recordings: Sequence[Recording]) -> dict[str, Recording]:
+    found: dict[str, Recording] = {}
+    for recording in recordings:
+        stem = unicodedata.normalize("NFC", recording.stem)  # macOS stores accents apart
+        if stem in found:
+            raise InputError(
+                f"{found[stem].label} and {recording.label} have the same name, so they cannot "
+                "be paired"
+            )
+        found[stem] = recording
+    return found
+
+
 def pair_by_stem(
     first: Sequence[Recording], second: Sequence[Recording]
 ) -> list[tuple[Recording, Recording]]:
     """The recordings whose names both sides have. Arrays are paired by position."""
-    for side in (first, second):
-        stem, count = Counter(recording.stem for recording in side).most_common(1)[0]
-        if count > 1:
-            twins = " and ".join([r.label for r in side if r.stem == stem][:2])
-            raise InputError(f"{twins} have the same name, so they cannot be paired")
+    ones, others = index_by_stem(first), index_by_stem(second)
     if first[0].array is not None and len(first) != len(second):
         raise InputError(
             f"arrays are paired by position, but there are {len(first)} and {len(second)}"
         )
-    others = {recording.stem: recording for recording in second}
-    pairs = [(recording, others[recording.stem]) for recording in first if recording.stem in others]
+    pairs = [(recording, others[stem]) for stem, recording in ones.items() if stem in others]
     if not pairs:
         raise InputError(
             f"no file name is shared, as between {first[0].label} and {second[0].label}; "

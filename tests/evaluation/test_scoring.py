@@ -58,3 +58,9 @@ def test_unpaired_and_silent_files_are_named(tmp_path, inputs, sentence):
         fastvc.evaluate(inputs, tmp_path / "target")
     with pytest.raises(InputError, match=r"target.a\.wav: there is no voiced speech"):
         fastvc.evaluate(inputs / "a.wav", tmp_path / "target")
+
+
+def test_names_pair_in_either_unicode_form(tmp_path, sentence):
+    fastvc.write_audio(tmp_path / "out" / "caf\u00e9.wav", sentence, RATE)
+    fastvc.write_audio(tmp_path / "target" / "cafe\u0301.wav", sentence, RATE)
+    assert fastvc.evaluate(tmp_path / "out", tmp_path / "target").mean.mcd_db == 0
