@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 
 from fastvc import listening
 from fastvc.cli.messages import tell
+from fastvc.cli.options import Workers
 
 if TYPE_CHECKING:
     from fastvc.listening.tables import Table
@@ -54,6 +55,7 @@ def create(
         Option("--label", metavar="TEXT", help="Your own label; give one for each choice."),
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Fix the random order.")] = None,
+    workers: Workers = None,
 ) -> None:
     """Make a test from one folder of audio for each system."""
     design = listening.create(
@@ -70,6 +72,7 @@ def create(
         question=question,
         labels=labels,
         seed=seed,
+        workers=workers,
     )
     for note in design.notes:
         tell(f"note: {note}")

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from fastvc.batch.mapping import ordered_map, thread_pool
 from fastvc.errors import InputError, check_choice, check_whole
 from fastvc.io.atomic import PathLike
 from fastvc.listening.design import Design, list_conditions
@@ -79,13 +80,15 @@ def create(
     question: str | None = None,
     labels: Sequence[str] | None = None,
     seed: int | None = None,
+    workers: int | None = None,
 ) -> Design:
     """Make a test in `folder`, which must be new or empty. The test holds its own audio.
 
     `kind` is "abx" (with `target`), "preference", "mos" (with `natural`) or "transcription"
     (with `text`). `systems` are folders, or a mapping from names to folders. A listener gets
     `per_condition` trials of each system or pair, by default about 30 in all, and `anchors`
-    trials of natural speech. The result's `notes` name whatever was left out.
+    trials of natural speech. The result's `notes` name whatever was left out. The audio is
+    prepared on `workers` threads, by default one for each core.
     """
     check_choice("the kind", kind := kind.lower(), KINDS)
     folders = name_systems(systems)
@@ -106,7 +109,7 @@ def create(
     sentences, notes = shared_stems(wanted, sources, skip_unpaired=skip_unpaired)
     n_conditions = len(list_conditions(kind, list(folders)))
     per_condition = _per_condition(kind, per_condition, n_conditions, len(sentences))
-    paths = {(name, stem): files[name][stem] for name in files for stem in sentences}
+    recordings = {(name, stem): files[name][stem] for name in files for stem in sentences}
 
     natural_files: Files = {}
     if natural is not None:
@@ -115,10 +118,10 @@ def create(
         anchors = check_whole(
             "--anchors", usual if anchors is None else anchors, 1, len(natural_files)
         )
-        paths |= {(NATURAL, stem): path for stem, path in natural_files.items()}
+        recordings |= {(NATURAL, stem): file for stem, file in natural_files.items()}
         notes += anchor_notes
 
-    playback = Playback.fit(paths.values())
+    playback = Playback.fit(recordings.values(), workers)
     design = Design(
         kind=kind,
         systems=list(folders),
@@ -135,6 +138,8 @@ def create(
         seed=secrets.randbits(48) if seed is None else check_whole("the seed", seed, 0),
         notes=notes + playback.notes,
     )
-    samples = ((name, stem, playback.render(path)) for (name, stem), path in paths.items())
-    write_test(folder, design, playback.chime(), samples)
+    with thread_pool(workers) as pool:
+        wavs = ordered_map(playback.render, recordings.values(), pool)
+        samples = ((name, stem, wav) for (name, stem), wav in zip(recordings, wavs, strict=True))
+        write_test(folder, design, playback.chime(), samples)
     return design

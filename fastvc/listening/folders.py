@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 
 from fastvc.errors import InputError
 from fastvc.io.atomic import PathLike
-from fastvc.io.recordings import list_recordings, pair_by_stem
+from fastvc.io.recordings import Recording, index_by_stem, list_recordings
 
 Systems = Mapping[str, PathLike] | Iterable[PathLike]
-Files = dict[str, str]  # paths by stem
+Files = dict[str, Recording]  # by stem
 
 _MAX_NAMED = 20
 
@@ -53,8 +53,7 @@ def name_systems(systems: Systems) -> dict[str, PathLike]:
 
 def list_files(folder: PathLike) -> Files:
     recordings = [r._replace(stem=plain_name(r.stem)) for r in list_recordings(folder, "system")]
-    # Pairing a folder with itself refuses two files of one stem.
-    return {r.stem: r.label for r, _ in pair_by_stem(recordings, recordings)}
+    return index_by_stem(recordings)
 
 
 def shared_stems(

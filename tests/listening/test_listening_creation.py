@@ -11,7 +11,7 @@ import pyloudnorm
 import pytest
 import soundfile
 import soxr
-from listeners import RATE, SENTENCES, Listener, tone
+from listeners import RATE, SENTENCES, Listener, recognise, tone
 
 from fastvc import FastvcError, InputError, MissingExtraError, listening
 from fastvc.listening.store import Store
@@ -61,6 +61,23 @@ def test_stems_pair_across_formats_subfolders_and_unicode_forms(make_test):
     shutil.copy("bravo/line0.wav", "bravo/deep")
     with pytest.raises(InputError, match="have the same name"):
         make_test("preference")
+
+
+def test_kaldi_segments_are_samples(make_test):
+    Path("data").mkdir()
+    soundfile.write("data/long.wav", np.r_[tone(800, 0.5), tone(820, 0.25)], RATE)
+    Path("data/wav.scp").write_text("long long.wav")
+    Path("data/segments").write_text("line0 long 0 0.5\nline1 long 0.5 0.75")
+    with Store(make_test("preference", ["alpha", "data"], skip_unpaired=True)) as store:
+        wav = store.sample("data", "line1")
+    assert (recognise(wav), soundfile.info(io.BytesIO(wav)).duration) == (("carol", "line1"), 0.25)
+
+
+def test_each_sample_keeps_its_name_on_any_number_of_threads(make_test):
+    names = [(system, stem) for system in ("alpha", "bravo") for stem in SENTENCES]
+    for workers in 1, 3:
+        with Store(make_test("preference", workers=workers)) as store:
+            assert [recognise(store.sample(*name)) for name in names] == names
 
 
 def test_systems_are_named(make_test):
@@ -139,6 +156,7 @@ def test_unusable_audio_is_named(make_test, folders, audio, message):
         ("preference", {"systems": ["alpha", "alpha/"]}, "two systems are called alpha"),
         ("preference", {"systems": ["alpha", "nowhere"]}, "nowhere: no such file"),
         ("preference", {"per_condition": 0}, "at least 1"),
+        ("preference", {"workers": 0}, "workers must be"),
         ("transcription", {"per_condition": 4}, "need 8 sentences.*there are 6"),
     ],
 )
