@@ -1,10 +1,10 @@
 """The files of a test's results: one self-contained HTML page, its plot, and CSV tables."""
 
-import base64
 from html import escape
 from pathlib import Path
 
 from fastvc.io.atomic import PathLike, replacing
+from fastvc.io.pages import data_url, write_page
 from fastvc.listening.analysis import Results
 from fastvc.listening.kinds import KINDS
 from fastvc.listening.plots import render_plot
@@ -12,13 +12,12 @@ from fastvc.listening.spreadsheet import write_csv
 from fastvc.listening.tables import Table, detail_tables, main_tables
 
 REPORT_NAME = "report.html"
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_PLOT_NAME = "plot.pdf"
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
 p, img { max-width: min(100%, 48rem) }
 .table { overflow-x: auto }
-table { border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
-th, td { padding: .25rem .5rem; text-align: left; border-bottom: 1px solid #ddd }
+table { font-size: .875rem }
+th, td { padding: .25rem .5rem; text-align: left }
 td { max-width: 22rem; overflow-wrap: break-word }
 .number { text-align: right }
 summary { margin: .75rem 0; font-weight: bold; cursor: pointer }
@@ -80,31 +79,26 @@ def _method(results: Results) -> list[str]:
     ]
 
 
-def _page(results: Results, main: list[Table], details: list[Table]) -> str:
-    title, plot = KINDS[results.design.kind].title, base64.b64encode(render_plot(results, "svg"))
-    parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>{title}</title><style>{_STYLE}</style><h1>{title}</h1>",
+def _body(results: Results, main: list[Table], details: list[Table]) -> list[str]:
+    plot_url = data_url("image/svg+xml", render_plot(results, "svg"))
+    return [
         f"<p>{escape(results.turnout)}</p>",
-        f'<img alt="A plot of the results below" src="data:image/svg+xml;base64,{plot.decode()}">',
+        f'<img alt="A plot of the results below" src="{plot_url}">',
         *(f"<h2>{table.title}</h2>{_table(table)}" for table in main),
         "<h2>Method</h2>",
         *(f"<p>{escape(paragraph)}</p>" for paragraph in _method(results)),
         "<h2>Details</h2>",
         *(f"<details><summary>{t.title}</summary>{_table(t)}</details>" for t in details),
-        "</html>",
     ]
-    return "\n".join(parts)
 
 
 def write_results(results: Results, folder: PathLike) -> None:
     """Write `report.html`, `plot.pdf` and a CSV file for each table, over any earlier ones."""
-    folder, main, details = Path(folder).expanduser(), main_tables(results), detail_tables(results)
-    for table in main + details:
-        write_csv(table, folder / f"{table.name}.csv")
-    page = _page(results, main, details).encode(errors="replace")
-    for name, content in {REPORT_NAME: page, "plot.pdf": render_plot(results, "pdf")}.items():
-        with replacing(folder / name) as scratch:
-            scratch.write_bytes(content)
+    folder, main, details = Path(folder), main_tables(results), detail_tables(results)
+    tables = {f"{table.name}.csv": table for table in main + details}
+    for name, table in tables.items():
+        write_csv(table, folder / name)
+    with replacing(folder / _PLOT_NAME) as scratch:
+        scratch.write_bytes(render_plot(results, "pdf"))
+    title = KINDS[results.design.kind].title
+    write_page(folder / REPORT_NAME, title, _STYLE, _body(results, main, details))
