@@ -1,4 +1,4 @@
-"""An output folder that knows which of its files fastvc wrote, and from what.
+"""An output folder that knows which of its files are finished, and from what they were made.
 
 The journal is a hidden text file that only grows. A line holds two digests: one of an output's
 name, size and modification time, and one of the job that made it. The line is written before the

@@ -11,7 +11,15 @@ from typer import Argument, Exit, Option
 
 import fastvc
 from fastvc.cli.messages import announce_compiling, tell
-from fastvc.cli.options import PitchStrength, Scheduler, Semitones, TimbreStrength, Workers, cluster
+from fastvc.cli.options import (
+    Overwrite,
+    PitchStrength,
+    Scheduler,
+    Semitones,
+    TimbreStrength,
+    Workers,
+    cluster,
+)
 
 Inputs = Annotated[
     list[str], Argument(metavar="INPUT", help="Folders, audio files, lists or wav.scp files.")
@@ -68,9 +76,7 @@ def convert(
         str | None,
         Option(metavar="NAME", help="PCM_16, PCM_24, FLOAT, ...  [default: the input's]"),
     ] = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace files that fastvc did not write.")
-    ] = False,
+    overwrite: Overwrite = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:

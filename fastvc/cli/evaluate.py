@@ -8,7 +8,8 @@ from typer import Argument, BadParameter, Option
 
 import fastvc
 from fastvc.cli.messages import announce_compiling, tell
-from fastvc.cli.options import AsJson, FalseAcceptRate, Workers
+from fastvc.cli.options import AsJson, FalseAcceptRate, Overwrite, Workers
+from fastvc.errors import check_free
 
 
 def _enrolled(verifier: "fastvc.Verifier", role: str, name: str | None, folder: str | None) -> str:
@@ -45,11 +46,14 @@ def evaluate(
     report: Annotated[
         str | None, Option(metavar="FILE.html", help="Write a page with plots and players.")
     ] = None,
+    overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
     """Score converted speech against the target's own."""
-    if report is not None and not report.lower().endswith((".html", ".htm")):
-        raise fastvc.InputError(f"{report}: the report's name must end in .html")
+    if report is not None:
+        if not report.lower().endswith((".html", ".htm")):
+            raise BadParameter("the name must end in .html", param_hint="--report")
+        check_free(report, overwrite)
     if verifier is None and (target_speaker or source_speaker):
         raise BadParameter("a speaker's name needs --verifier")
     if target is None and (target_speaker is None or report is not None):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from fastvc import listening
-from fastvc.cli.messages import tell
-from fastvc.cli.options import Workers
+from fastvc.cli.messages import printable, tell
+from fastvc.cli.options import Overwrite, Workers
 
 if TYPE_CHECKING:
     from fastvc.listening.tables import Table
@@ -98,7 +98,8 @@ def serve(
 
 
 def _print_table(table: "Table") -> None:
-    rows = [[column.heading for column in table.columns], *table.formatted()]
+    rows = [[column.heading for column in table.columns]]
+    rows += [list(map(printable, row)) for row in table.formatted()]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     print()
     for row in rows:
@@ -122,6 +123,7 @@ def results(
     finished_only: Annotated[
         bool, Option("--finished-only", help="Leave out listeners who did not finish.")
     ] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Print the results, and write CSV files, a plot and an HTML report."""
     from fastvc.listening.report import REPORT_NAME
@@ -134,5 +136,5 @@ def results(
     for table in main_tables(found):
         _print_table(table)
     folder = output or os.path.join(test, "results")
-    listening.write_results(found, folder)
+    listening.write_results(found, folder, overwrite=overwrite)
     tell(f"Wrote {os.path.join(folder, REPORT_NAME)}, with the plot and CSV files beside it.")

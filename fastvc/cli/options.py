@@ -51,7 +51,7 @@ def save_plot(figure: Any, path: str) -> None:
 
 
 def check_model_output(path: str, replaceable_kind: str | None) -> None:
-    """Training may replace an earlier model of its own kind, and nothing else."""
+    """Even when overwriting, training replaces only a model of its own kind."""
     from fastvc.io.model_file import read_model
 
     if os.path.exists(os.path.expanduser(path)):

@@ -10,12 +10,14 @@ from fastvc.cli.options import (
     F0MaxHz,
     F0MinHz,
     ModelOutput,
+    Overwrite,
     Scheduler,
     Tracker,
     Workers,
     check_model_output,
     cluster,
 )
+from fastvc.errors import check_free
 
 
 def train(
@@ -41,6 +43,7 @@ def train(
     tracker: Tracker = "fastvc",
     f0_min_hz: F0MinHz = 50.0,
     f0_max_hz: F0MaxHz = 1100.0,
+    overwrite: Overwrite = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -48,6 +51,7 @@ def train(
     if len(speakers) != (1 if any_source else 2):
         raise BadParameter("give SOURCE and TARGET, or --any-source and TARGET alone")
     check_model_output(output, "converter")
+    check_free(output, overwrite)
     announce_compiling()
     with cluster(scheduler) as client:
         converter = fastvc.train(

@@ -16,11 +16,11 @@ from fastvc.conversion.controls import Controls
 from fastvc.conversion.converter import Converter
 from fastvc.conversion.file_job import FileJob, Outcome, explain_write_failure
 from fastvc.conversion.file_plan import Task, plan_files, status_of
+from fastvc.errors import InputError, check_free
 from fastvc.io.atomic import PathLike
 
 Status = Literal["converted", "skipped", "failed"]
 _LONG_S = 60.0
-_FOREIGN = "{} exists, and fastvc did not write it; move it, or allow overwriting"
 
 
 class FileResult(NamedTuple):
@@ -97,11 +97,9 @@ class _Batch:
         if self.progress:
             self.progress(self.results[index], len(self.tasks))
 
-    def earlier_job(self, index: int) -> str | None:
-        """The job that made the output: "" if it may be written anyway, None if it must not be."""
+    def is_finished(self, index: int, job: str) -> bool:
         status = status_of(self.output(index))
-        job = self.folder.job_of(self.tasks[index].name, status) if status else ""
-        return "" if job is None and self.overwrite else job
+        return status is not None and self.folder.job_of(self.tasks[index].name, status) == job
 
     def sort_out(self, settings: str) -> None:
         for index, task in enumerate(self.tasks):
@@ -111,26 +109,31 @@ class _Batch:
                 task.input.span and task.input.span[1:],
                 task.f0_files and list(map(_version_of, task.f0_files)),
             )
-            earlier = self.earlier_job(index)
-            if earlier == job:
+            if self.is_finished(index, job):
                 self.report(index, "skipped")
-            elif earlier is None:
-                self.report(index, "failed", error=_FOREIGN.format(self.output(index)))
+            elif obstacle := self.obstacle(index):
+                self.report(index, "failed", error=obstacle)
             else:
                 self.jobs[index] = job
 
+    def obstacle(self, index: int) -> str | None:
+        try:
+            check_free(self.output(index), self.overwrite)
+        except InputError as error:
+            return str(error)
+        return None
+
     def finish(self, index: int, outcome: Outcome) -> None:
-        error = outcome.error
-        if outcome.scratch and self.earlier_job(index) is None:
-            error = _FOREIGN.format(self.output(index))
-        elif outcome.scratch:
+        error = outcome.error or self.obstacle(index)  # a file may have come there meanwhile
+        if outcome.scratch and not error:
             try:
                 self.folder.commit(outcome.scratch, self.tasks[index].name, self.jobs[index])
             except OSError as failure:
                 error = explain_write_failure(failure, self.output(index))
-        self.report(
-            index, "failed" if error else "converted", 0.0 if error else outcome.duration_s, error
-        )
+        if error:
+            self.report(index, "failed", error=error)
+        else:
+            self.report(index, "converted", outcome.duration_s)
 
 
 def convert_files(
@@ -160,8 +163,8 @@ def convert_files(
     of F0 files that have the inputs' names.
 
     Returns a result for each input, in order; a bad file fails alone. Calling again skips what is
-    finished. Files that fastvc did not write are replaced only with `overwrite`. `progress` is
-    called with each result and the number of inputs.
+    finished. Any other output that exists, such as one from other settings, is replaced only with
+    `overwrite`. `progress` is called with each result and the number of inputs.
     """
     controls = Controls(semitones, pitch_strength, timbre_strength, resynthesis)
     count_workers(workers)

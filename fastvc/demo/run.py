@@ -1,10 +1,11 @@
 """Train on two synthetic voices, convert a sentence, and write what there is to hear and see."""
 
+import shutil
 import time
 from pathlib import Path
 
 from fastvc.conversion.training import train
-from fastvc.errors import InputError
+from fastvc.errors import check_free
 from fastvc.evaluation.plots import sentence_figure
 from fastvc.io.atomic import replacing
 from fastvc.io.reading import read_audio
@@ -21,20 +22,11 @@ FILES = {
 }
 
 
-def run_demo(folder: Path) -> float:
+def run_demo(folder: Path, overwrite: bool) -> float:
     """Fill `folder` with FILES, and return how many times faster than real time conversion was."""
-    note = (AUDIO_FOLDER / "README.txt").read_bytes()
-    is_earlier_demo = (folder / "README.txt").is_file() and (
-        folder / "README.txt"
-    ).read_bytes() == note
-    if not is_earlier_demo and any((folder / name).exists() for name in FILES):
-        raise InputError(
-            f"{folder} holds files that the demo would overwrite; choose another folder"
-        )
-    with replacing(folder / "README.txt") as scratch:
-        scratch.write_bytes(note)
+    for name in FILES:
+        check_free(folder / name, overwrite)
     converter = train(AUDIO_FOLDER / "john-train.opus", AUDIO_FOLDER / "ljspeech-train.opus")
-    converter.save(folder / "model.npz")
     audio, rate = read_audio(AUDIO_FOLDER / "john-test.opus")
     converter.convert(audio, rate)  # loads the kernels, which is not conversion time
     start = time.perf_counter()
@@ -45,8 +37,13 @@ def run_demo(folder: Path) -> float:
         "output": (output, rate),
         "target": read_audio(AUDIO_FOLDER / "ljspeech-test.opus"),
     }
+    figure = sentence_figure(sounds)
+    # Writing comes last, so that Ctrl-C during the compiling leaves nothing behind.
+    converter.save(folder / "model.npz")
     for role, sound in sounds.items():
         write_audio(folder / f"{role}.wav", *sound)
     with replacing(folder / "contours.png") as scratch:
-        sentence_figure(sounds).savefig(scratch, format="png", dpi=110)
+        figure.savefig(scratch, format="png", dpi=110)
+    with replacing(folder / "README.txt") as scratch:
+        shutil.copyfile(AUDIO_FOLDER / "README.txt", scratch)
     return speed

@@ -3,6 +3,7 @@
 from html import escape
 from pathlib import Path
 
+from fastvc.errors import check_free
 from fastvc.io.atomic import PathLike, replacing
 from fastvc.io.pages import data_url, write_page
 from fastvc.listening.analysis import Results
@@ -92,10 +93,15 @@ def _body(results: Results, main: list[Table], details: list[Table]) -> list[str
     ]
 
 
-def write_results(results: Results, folder: PathLike) -> None:
-    """Write `report.html`, `plot.pdf` and a CSV file for each table, over any earlier ones."""
+def write_results(results: Results, folder: PathLike, *, overwrite: bool = False) -> None:
+    """Write `report.html`, `plot.pdf` and a CSV file for each table.
+
+    If any of them exists, nothing is written without `overwrite`.
+    """
     folder, main, details = Path(folder), main_tables(results), detail_tables(results)
     tables = {f"{table.name}.csv": table for table in main + details}
+    for name in REPORT_NAME, _PLOT_NAME, *tables:
+        check_free(folder / name, overwrite)
     for name, table in tables.items():
         write_csv(table, folder / name)
     with replacing(folder / _PLOT_NAME) as scratch:

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import fastvc
 from fastvc.demo.run import AUDIO_FOLDER, FILES
 
 MAN, WOMAN = AUDIO_FOLDER / "john-train.opus", AUDIO_FOLDER / "ljspeech-train.opus"
+SENTENCE = AUDIO_FOLDER / "john-test.opus"
 
 
 def test_demo(cli, tmp_path):
@@ -21,7 +23,9 @@ def test_demo(cli, tmp_path):
     )
     assert after > 1.4 * before
     (folder / "README.txt").write_text("mine")
-    assert "would overwrite" in cli("demo", cwd=tmp_path).stderr
+    assert "exists; move it" in cli("demo", cwd=tmp_path).stderr
+    assert (folder / "README.txt").read_text() == "mine"
+    assert cli("demo", "--overwrite", cwd=tmp_path).returncode == 0
     assert sum(path.stat().st_size for path in AUDIO_FOLDER.iterdir()) < 1e6
 
 
@@ -74,6 +78,23 @@ def test_errors_are_one_line_and_leave_nothing(cli, tmp_path, inputs, model):
         assert line.startswith("error: ")
         assert message in line
     assert {path.name for path in tmp_path.glob("[!.]*")} == {"in", "notes.wav"}
+
+
+def test_an_output_that_exists_is_refused_before_any_input_is_read(cli, tmp_path, inputs, model):
+    for command, name in [
+        (lambda audio: ["train", "--any-source", audio, "--pitch-only", "-o"], "m.npz"),
+        (lambda audio: ["convert", model, audio, "-o"], "b.wav"),
+        (lambda audio: ["evaluate", audio, "--target", audio, "--report"], "r.html"),
+        (lambda audio: ["pitch", audio, "-o"], "b.csv"),
+        (lambda audio: ["pitch", audio, "--plot"], "b.png"),
+    ]:
+        path = shutil.copyfile(model, tmp_path / name)
+        assert f"{name} exists; move it" in cli(*command(inputs / "missing.wav"), path).stderr
+        assert path.read_bytes() == model.read_bytes()
+        assert cli(*command(SENTENCE), path, "--overwrite").returncode == 0
+        assert path.read_bytes() != model.read_bytes()
+    (tmp_path / "f.png").mkdir()
+    assert "is a folder" in cli("pitch", inputs, "--plot", tmp_path / "f.png", "--overwrite").stderr
 
 
 def test_importing_and_help_load_nothing_heavy():

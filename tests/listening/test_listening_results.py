@@ -114,7 +114,7 @@ def test_word_error_rates_agree_with_jiwer(make_test):
         assert forgiving.scores[system].estimate.value == pytest.approx(expected)
     assert strict.scores != forgiving.scores
     for results, is_listed in [(strict, True), (forgiving, False)]:
-        listening.write_results(results, "out")
+        listening.write_results(results, "out", overwrite=True)
         assert (["grey", "gray"] in [r[:2] for r in read_csv("out/near-misses.csv")]) == is_listed
 
 
@@ -189,3 +189,10 @@ def test_the_commands(cli, folders):
         *("report.html", "plot.pdf", "systems.csv", "comparisons.csv"),
         *("listeners.csv", "near-misses.csv", "answers.csv"),
     }
+    Path("my test/results/report.html").unlink()
+    Path("my test/results/near-misses.csv").write_text("my notes")
+    assert "exists; move it" in cli("listen", "results", "my test").stderr
+    assert Path("my test/results/near-misses.csv").read_text() == "my notes"
+    assert not Path("my test/results/report.html").exists()
+    cli("listen", "results", "my test", "--overwrite")
+    assert read_rows("my test/results/near-misses.csv")[0]["typed"] == "gray"
