@@ -55,7 +55,7 @@ def convert(
     model: Annotated[str, Argument(help="A file from `fastvc train`.")],
     inputs: Inputs,
     output: Annotated[str, OUTPUT],
-    f0: Annotated[
+    f0_files: Annotated[
         str | None,
         Option(metavar="PATH", help="Impose this F0 file, or a folder's files by their names."),
     ] = None,
@@ -102,7 +102,7 @@ def convert(
             subtype=subtype,
             overwrite=overwrite,
             progress=report,
-            f0=f0,
+            f0_files=f0_files,
             semitones=semitones,
             pitch_strength=pitch_strength,
             timbre_strength=timbre_strength,

@@ -74,7 +74,7 @@ def plan_files(
     output: PathLike,
     format_: str | None,
     subtype: str | None,
-    f0: PathLike | None,
+    f0_files: PathLike | None,
 ) -> tuple[str, list[Task]]:
     """The output folder and the tasks of a conversion."""
 
@@ -88,17 +88,19 @@ def plan_files(
     folder, tasks = plan_outputs(named, output, format_, AUDIO_SUFFIXES, suffix_for)
     for suffix in {os.path.splitext(task.name)[1] for task in tasks}:
         choose_encoding(suffix, subtype)
-    if f0 is not None:
-        found = _find_contours(f0, [name for _, name in named])
+    if f0_files is not None:
+        found = _find_contours(f0_files, [name for _, name in named])
         tasks = [task._replace(f0_files=files) for task, files in zip(tasks, found, strict=True)]
     return folder, tasks
 
 
-def _find_contours(f0: PathLike, names: list[str]) -> list[tuple[str, ...]]:
+def _find_contours(f0_files: PathLike, names: list[str]) -> list[tuple[str, ...]]:
     """For each input's name, the F0 files that have it."""
-    if not isinstance(f0, str | os.PathLike):
-        raise InputError(f"f0 must be an F0 file or a folder of them; got {type(f0).__name__}")
-    if not os.path.exists(path := os.path.expanduser(f0)):
+    if not isinstance(f0_files, str | os.PathLike):
+        raise InputError(
+            f"f0_files must be an F0 file or a folder of them; got {type(f0_files).__name__}"
+        )
+    if not os.path.exists(path := os.path.expanduser(f0_files)):
         raise InputError(f"{path}: no such file or folder")
     if not os.path.isdir(path):
         if len(names) != 1:

@@ -148,7 +148,7 @@ def convert_files(
     subtype: str | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
-    f0: PathLike | None = None,
+    f0_files: PathLike | None = None,
     semitones: float = 0.0,
     pitch_strength: float = 1.0,
     timbre_strength: float = 1.0,
@@ -159,8 +159,8 @@ def convert_files(
     The input tree is mirrored. Files keep their rate, bit depth and format (lossy ones become
     WAV) unless `rate`, `subtype` or `format` says otherwise. Work runs on `workers` threads, by
     default one for each core, or on an `executor` or Dask client whose workers see the same files.
-    `f0` imposes contours, as `Converter.convert` does: it is an F0 file for one input, or a folder
-    of F0 files that have the inputs' names.
+    `f0_files` imposes contours, as `f0_hz` does in `Converter.convert`: it is an F0 file for one
+    input, or a folder of F0 files that have the inputs' names.
 
     Returns a result for each input, in order; a bad file fails alone. Calling again skips what is
     finished. Any other output that exists, such as one from other settings, is replaced only with
@@ -169,7 +169,7 @@ def convert_files(
     controls = Controls(semitones, pitch_strength, timbre_strength, resynthesis)
     count_workers(workers)
     rate = None if rate is None else check_rate(rate)
-    path, tasks = plan_files(inputs, output, format, subtype, f0)
+    path, tasks = plan_files(inputs, output, format, subtype, f0_files)
     job = FileJob(converter.renderer(controls), os.path.abspath(path), rate, subtype)
     with OutputFolder(path) as folder:
         batch = _Batch(folder, tasks, overwrite, progress)

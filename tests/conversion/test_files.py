@@ -11,7 +11,7 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 import soundfile
-from signals import RATE
+from signals import RATE, median_f0
 
 import fastvc
 from fastvc import InputError, convert_files
@@ -255,3 +255,12 @@ def test_an_abandoned_job_frees_its_threads_and_leaves_no_scratch(
         assert pool.submit(voice.convert, man[:RATE], RATE).result().size == RATE
     assert ends == ["stopped"]
     assert contents(out).keys() == {"a.wav"}
+
+
+def test_the_command_and_the_function_take_f0_files_alike(voice, model, inputs, tmp_path, cli):
+    fastvc.write_f0(contour := tmp_path / "b.csv", np.full(201, 200))
+    cli("convert", model, inputs / "b.wav", "-o", tmp_path / "1.wav", "--f0-files", contour)
+    convert_files(voice, inputs / "b.wav", tmp_path / "2.wav", f0_files=contour)
+    for name in "1.wav", "2.wav":
+        found = fastvc.track_pitch(*fastvc.read_audio(tmp_path / name))
+        assert median_f0(found) == pytest.approx(200, abs=1)
