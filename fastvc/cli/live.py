@@ -2,15 +2,16 @@
 
 import math
 import sys
-from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 import fastvc
 from fastvc.cli.messages import announce_compiling, tell
 from fastvc.cli.options import PitchStrength, Semitones, TimbreStrength
-from fastvc.errors import check_choice, check_number, check_whole
 
 if TYPE_CHECKING:
     from fastvc.live.devices import Reading
@@ -29,6 +30,26 @@ def _status(reading: "Reading") -> str:
         f"latency {1000 * reading.conversion_delay_s:.0f}+{1000 * reading.device_delay_s:.0f} ms, "
         f"dropouts {reading.dropouts}"
     )
+
+
+@contextmanager
+def _status_line() -> Iterator[Callable[["Reading"], None]]:
+    """On a terminal, each reading overwrites the one before. The last stays, in a log too."""
+    line = ""
+
+    def show(reading: "Reading") -> None:
+        nonlocal line
+        if not line:
+            tell("Converting; press Ctrl-C to stop. Latency is conversion + device buffers.")
+        line = _status(reading)
+        if sys.stderr.isatty():
+            print(line, end="\r", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        if line:
+            tell(line)
 
 
 def live(
@@ -71,50 +92,26 @@ def live(
         return
     if model is None:
         raise BadParameter("give a MODEL, or --list-devices")
+    if raw and (input_device, output_device, duration_s) != (None, None, None):
+        raise BadParameter("--raw takes no device and no --duration-s; it ends with its input")
+    if not raw and (encoding, channels) != ("s16le", 1):
+        raise BadParameter("--encoding and --channels need --raw")
     announce_compiling()
-    converter = fastvc.load(model, fastvc.Converter)
-
-    def open_stream(rate: int) -> fastvc.Stream:
-        return converter.stream(
-            rate,
-            delay_ms=delay_ms,
-            semitones=semitones,
-            pitch_strength=pitch_strength,
-            timbre_strength=timbre_strength,
-        )
-
-    if raw:
-        if rate is None:
-            raise BadParameter("--raw needs --rate, because raw audio does not state its own")
-        layout = (
-            check_choice("encoding", encoding, pipe.ENCODINGS),
-            check_whole("channels", channels, 1, 64),
-        )
-        pipes: tuple[Any, Any] = sys.stdin.buffer, sys.stdout.buffer
-        pipe.convert_pipe(open_stream(rate), *pipes, *layout)
-        return
-
-    latest: list[str] = []
-
-    def show(reading: "Reading") -> None:
-        if not latest:
-            tell("Converting; press Ctrl-C to stop. Latency is conversion + device buffers.")
-        latest[:] = [_status(reading)]
-        if sys.stderr.isatty():
-            print(latest[0], end="\r", file=sys.stderr, flush=True)
-
-    limit_s = math.inf if duration_s is None else check_number("duration_s", duration_s, 0)
-    try:
-        with suppress(KeyboardInterrupt):
+    open_stream = partial(
+        fastvc.load(model, fastvc.Converter).stream,
+        delay_ms=delay_ms,
+        semitones=semitones,
+        pitch_strength=pitch_strength,
+        timbre_strength=timbre_strength,
+    )
+    if not raw:
+        with _status_line() as show, suppress(KeyboardInterrupt):
             devices.run_devices(
-                open_stream,
-                input_device,
-                output_device,
-                rate,
-                check_number("block_ms", block_ms, 1, 1000),
-                limit_s,
-                show,
+                open_stream, input_device, output_device, rate, block_ms, duration_s, show
             )
-    finally:
-        for line in latest:
-            tell(line)
+    elif rate is None:
+        raise BadParameter("--raw needs --rate, because raw audio does not state its own")
+    else:
+        pipe.convert_pipe(
+            open_stream(rate), sys.stdin.fileno(), sys.stdout.buffer, encoding, channels
+        )

@@ -10,13 +10,14 @@ from fastvc.metrics import Features, align
 
 COLOURS = {"source": "#0072b2", "output": "#d55e00", "target": "#009e73"}
 _RANGE_DB = 70
-_WINDOW, _HOP = 400, 80
+_WINDOW_SAMPLES, _HOP_SAMPLES, _FFT_SAMPLES = 400, 80, 512
 
 
 def _spectrogram_db(audio: Float32, rate: int) -> Float32:
-    samples = np.pad(Signal(audio, rate).at_rate(ANALYSIS_RATE), _WINDOW // 2)
-    frames = np.lib.stride_tricks.sliding_window_view(samples, _WINDOW)[::_HOP]
-    levels = 20 * np.log10(np.abs(np.fft.rfft(frames * np.hanning(_WINDOW), 512)) + 1e-9)
+    samples = np.pad(Signal(audio, rate).at_rate(ANALYSIS_RATE), _WINDOW_SAMPLES // 2)
+    frames = np.lib.stride_tricks.sliding_window_view(samples, _WINDOW_SAMPLES)[::_HOP_SAMPLES]
+    spectra = np.fft.rfft(frames * np.hanning(_WINDOW_SAMPLES), _FFT_SAMPLES)
+    levels = 20 * np.log10(np.abs(spectra) + 1e-9)
     return (levels.T - levels.max()).astype(np.float32)
 
 

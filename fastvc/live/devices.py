@@ -1,5 +1,6 @@
 """Converting from a microphone to speakers, through PortAudio."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 from fastvc.arrays import Float32
 from fastvc.conversion.stream import Stream
-from fastvc.errors import FastvcError, import_extra
+from fastvc.errors import FastvcError, check_number, import_extra
 
 _REFRESH_S = 0.1
 _STALL_S = 3.0
@@ -79,16 +80,16 @@ def run_devices(
     output_device: str | None,
     rate: int | None,
     block_ms: float,
-    duration_s: float,
+    duration_s: float | None,
     show: Callable[[Reading], None],
 ) -> None:
     """Convert for `duration_s`, and call `show` ten times a second. Devices go by name or index."""
+    check_number("block_ms", block_ms, 1, 1000)
+    limit_s = math.inf if duration_s is None else check_number("duration_s", duration_s, 0)
     with _portaudio() as sounddevice:
-        microphone, speakers = (
-            _find(sounddevice, input_device, "input"),
-            _find(sounddevice, output_device, "output"),
-        )
-        stream = open_stream(rate or round(microphone["default_samplerate"]))
+        microphone = _find(sounddevice, input_device, "input")
+        speakers = _find(sounddevice, output_device, "output")
+        stream = open_stream(round(microphone["default_samplerate"]) if rate is None else rate)
         callback = _Callback(stream)
         with sounddevice.Stream(
             stream.rate,
@@ -104,7 +105,7 @@ def run_devices(
         ) as device:
             start = last_call = time.monotonic()
             calls = 0
-            while (now := time.monotonic()) - start < duration_s:
+            while (now := time.monotonic()) - start < limit_s:
                 if callback.calls != calls:
                     calls, last_call = callback.calls, now
                 if not device.active or now - last_call > _STALL_S:

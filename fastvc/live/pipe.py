@@ -1,33 +1,37 @@
 """Converting raw PCM from one pipe to another."""
 
-from io import BufferedIOBase
+import os
+from typing import BinaryIO
 
 import numpy as np
 
+from fastvc.arrays import Float32
+from fastvc.audio import MAX_CHANNELS
 from fastvc.conversion.stream import Stream
-from fastvc.errors import InputError
+from fastvc.errors import InputError, check_choice, check_whole
 
-ENCODINGS = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4"}
+_ENCODINGS = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4"}
 _READ_BYTES = 1 << 16
 
 
 def convert_pipe(
-    stream: Stream, source: BufferedIOBase, sink: BufferedIOBase, encoding: str, channels: int
+    stream: Stream, source_fd: int, sink: BinaryIO, encoding: str, channels: int
 ) -> None:
     """Convert whatever arrives, as it arrives. The output has the input's length and timing."""
-    dtype = np.dtype(ENCODINGS[encoding])
+    dtype = np.dtype(_ENCODINGS[check_choice("encoding", encoding, _ENCODINGS)])
+    check_whole("channels", channels, 1, MAX_CHANNELS)
     frame_bytes, spare, to_drop = channels * dtype.itemsize, b"", stream.latency
 
-    def write(samples: np.ndarray) -> None:
+    def write(block: Float32) -> None:
         nonlocal to_drop
-        samples, to_drop = samples[to_drop:].astype(np.float64), max(to_drop - samples.size, 0)
+        samples, to_drop = block[to_drop:].astype(np.float64), max(to_drop - block.size, 0)
         if dtype.kind == "i":
             limits = np.iinfo(dtype)
             samples = np.rint(samples * -limits.min).clip(limits.min, limits.max)
         sink.write(samples.astype(dtype).repeat(channels).tobytes())
         sink.flush()
 
-    while data := source.read1(_READ_BYTES):
+    while data := os.read(source_fd, _READ_BYTES):
         data = spare + data
         whole = len(data) - len(data) % frame_bytes
         spare = data[whole:]

@@ -40,6 +40,8 @@ def test_raw_pipe(cli, model, converters, sentence, encoding, dtype, scale, chan
 def test_raw_pipe_errors(cli, model):
     assert b"--rate" in cli("live", model, "--raw", input=b"").stderr
     assert b"within a sample" in cli("live", model, "--raw", "--rate", RATE, input=b"abc").stderr
+    assert b"need --raw" in cli("live", model, "--encoding", "f32le", input=b"").stderr
+    assert b"no --duration-s" in cli("live", model, "--raw", "--duration-s", 1, input=b"").stderr
 
 
 @pytest.fixture
