@@ -43,7 +43,7 @@ def options(
 def main() -> None:
     # fastvc brings its own threads. Starting BLAS's would only add to the start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # importing Numba makes many objects, and no garbage
+    gc.set_threshold(200_000)  # starting up makes about half that many objects, and no garbage
     try:
         app(prog_name="fastvc")
     except FastvcError as error:

@@ -50,7 +50,7 @@ def _measure_lufs(audio: Float32, rate: int) -> float:
     """Integrated loudness by ITU-R BS.1770. Audio shorter than its window is repeated."""
     meter = import_extra("pyloudnorm", "listen").Meter(rate)
     repeats = math.ceil((meter.block_size * rate + 1) / audio.size)
-    return float(meter.integrated_loudness(np.tile(audio, repeats).astype(np.float64)))
+    return float(meter.integrated_loudness(np.tile(audio, repeats)))
 
 
 def _measure_all(recordings: Iterable[Recording], rate: int, workers: int | None) -> list[float]:
