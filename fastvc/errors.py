@@ -4,6 +4,7 @@ import importlib
 import math
 import numbers
 import os
+import stat
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -58,10 +59,15 @@ def import_extra(module: str, extra: str) -> ModuleType:
 
 def check_free(path: str | os.PathLike[str], overwrite: bool) -> None:
     """Refuse an output file's name before the work that would fill it."""
-    expanded = os.path.expanduser(path)
-    if os.path.isdir(expanded):
-        raise InputError(f"{path} is a folder; name a file")
-    if not overwrite and os.path.exists(expanded):
+    try:
+        status = os.stat(os.path.expanduser(path) or os.curdir)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise InputError(f"cannot write {path} ({error.strerror})") from None
+    if stat.S_ISDIR(status.st_mode):
+        raise InputError(f"{path or os.curdir} is a folder; name a file")
+    if not overwrite:
         raise InputError(f"{path} exists; move it, or allow overwriting")
 
 

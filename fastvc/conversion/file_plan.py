@@ -47,7 +47,8 @@ def plan_outputs(
 
     In a folder, `suffix_for` gives an output's suffix from its input's path.
     """
-    folder = os.path.expanduser(output)
+    if not (folder := os.path.expanduser(output)):  # as from a shell variable that is not set
+        raise InputError("the output's name is empty; give '.' for the working directory")
     suffix = os.path.splitext(folder)[1].lower()
     if suffix in suffixes and not os.path.isdir(folder):
         if len(named) != 1:

@@ -117,6 +117,7 @@ class _Batch:
                 self.jobs[index] = job
 
     def obstacle(self, index: int) -> str | None:
+        """Why the output must not be written, if so."""
         try:
             check_free(self.output(index), self.overwrite)
         except InputError as error:
