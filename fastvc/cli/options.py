@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 from fastvc.cli.messages import tell
-from fastvc.errors import FastvcError, InputError, import_extra
+from fastvc.errors import FastvcError, InputError, check_free, import_extra
 
 Semitones = Annotated[float, Option(help="Raise or lower the pitch.")]
 PitchStrength = Annotated[float, Option(help="From 0, the source's pitch, to 1, the target's.")]
@@ -54,6 +54,7 @@ def check_model_output(path: str, replaceable_kind: str | None) -> None:
     """Even when overwriting, training replaces only a model of its own kind."""
     from fastvc.io.model_file import read_model
 
+    check_free(path, overwrite=True)
     if os.path.exists(os.path.expanduser(path)):
         try:
             kind = read_model(path).kind

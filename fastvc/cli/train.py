@@ -17,7 +17,6 @@ from fastvc.cli.options import (
     check_model_output,
     cluster,
 )
-from fastvc.errors import check_free
 
 
 def train(
@@ -50,8 +49,7 @@ def train(
     """Learn to make SOURCE sound like TARGET."""
     if len(speakers) != (1 if any_source else 2):
         raise BadParameter("give SOURCE and TARGET, or --any-source and TARGET alone")
-    check_model_output(output, "converter")
-    check_free(output, overwrite)
+    check_model_output(output, "converter" if overwrite else None)
     announce_compiling()
     with cluster(scheduler) as client:
         converter = fastvc.train(

@@ -92,7 +92,9 @@ def test_an_output_that_exists_is_refused_before_any_input_is_read(cli, tmp_path
         (lambda audio: ["pitch", audio, "--plot"], "b.png"),
     ]:
         path = shutil.copyfile(model, tmp_path / name)
-        assert f"{name} exists; move it" in cli(*command(inputs / "missing.wav"), path).stderr
+        refusal = cli(*command(inputs / "missing.wav"), path).stderr
+        assert f"{name} exists" in refusal
+        assert "allow overwriting" in refusal
         assert path.read_bytes() == model.read_bytes()
         assert cli(*command(SENTENCE), path, "--overwrite").returncode == 0
         assert path.read_bytes() != model.read_bytes()
