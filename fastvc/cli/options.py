@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import BadParameter, Option
 
 from fastvc.cli.messages import tell
-from fastvc.errors import FastvcError, InputError, import_extra
+from fastvc.errors import FastvcError, InputError, check_free, import_extra
 
 Semitones = Annotated[float, Option(help="Raise or lower the pitch.")]
 PitchStrength = Annotated[float, Option(help="From 0, the source's pitch, to 1, the target's.")]
@@ -51,10 +51,11 @@ def save_plot(figure: Any, path: str) -> None:
 
 
 def check_model_output(path: str, replaceable_kind: str | None) -> None:
-    """Training may replace an earlier model of its own kind, and nothing else."""
+    """Even when overwriting, training replaces only a model of its own kind."""
     from fastvc.io.model_file import read_model
 
-    if os.path.exists(path):
+    check_free(path, overwrite=True)
+    if os.path.exists(os.path.expanduser(path)):
         try:
             kind = read_model(path).kind
         except InputError:

@@ -10,6 +10,7 @@ from fastvc.cli.options import (
     F0MaxHz,
     F0MinHz,
     ModelOutput,
+    Overwrite,
     Scheduler,
     Tracker,
     Workers,
@@ -41,13 +42,14 @@ def train(
     tracker: Tracker = "fastvc",
     f0_min_hz: F0MinHz = 50.0,
     f0_max_hz: F0MaxHz = 1100.0,
+    overwrite: Overwrite = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Learn to make SOURCE sound like TARGET."""
     if len(speakers) != (1 if any_source else 2):
         raise BadParameter("give SOURCE and TARGET, or --any-source and TARGET alone")
-    check_model_output(output, "converter")
+    check_model_output(output, "converter" if overwrite else None)
     announce_compiling()
     with cluster(scheduler) as client:
         converter = fastvc.train(

@@ -14,13 +14,13 @@ from fastvc.batch.mapping import count_workers
 from fastvc.batch.workforce import Workforce, hire
 from fastvc.conversion.controls import Controls
 from fastvc.conversion.converter import Converter
-from fastvc.conversion.file_job import NO_ROOM, FileJob, Outcome
+from fastvc.conversion.file_job import FileJob, Outcome, explain_write_failure
 from fastvc.conversion.file_plan import Task, plan_files, status_of
+from fastvc.errors import InputError, check_free
 from fastvc.io.atomic import PathLike
 
 Status = Literal["converted", "skipped", "failed"]
 _LONG_S = 60.0
-_FOREIGN = "{} exists, and fastvc did not write it; move it, or allow overwriting"
 
 
 class FileResult(NamedTuple):
@@ -62,18 +62,13 @@ def _outcomes(
         else:
             long.append((outcome.duration_s, index))
     # A file that is more than one thread's share of what remains is spread over all of them.
+    spread = partial(workforce.map, FileJob.render, ahead=workforce.count + 1)
     long.sort()
     remaining_s = sum(duration_s for duration_s, _ in long)
     while long and workforce.is_local and long[-1][0] * workforce.count > 0.9 * remaining_s:
         duration_s, index = long.pop()
         remaining_s -= duration_s
-        yield (
-            index,
-            job.run(
-                tasks[index],
-                spread=partial(workforce.map, FileJob.render, ahead=workforce.count + 1),
-            ),
-        )
+        yield index, job.run(tasks[index], spread=spread)
     indices = [index for _, index in reversed(long)]
     yield from zip(
         indices, workforce.map(FileJob.run, (tasks[index] for index in indices)), strict=True
@@ -102,11 +97,9 @@ class _Batch:
         if self.progress:
             self.progress(self.results[index], len(self.tasks))
 
-    def earlier_job(self, index: int) -> str | None:
-        """The job that made the output: "" if it may be written anyway, None if it must not be."""
+    def is_finished(self, index: int, job: str) -> bool:
         status = status_of(self.output(index))
-        job = self.folder.job_of(self.tasks[index].name, status) if status else ""
-        return "" if job is None and self.overwrite else job
+        return status is not None and self.folder.job_of(self.tasks[index].name, status) == job
 
     def sort_out(self, settings: str) -> None:
         for index, task in enumerate(self.tasks):
@@ -116,28 +109,32 @@ class _Batch:
                 task.input.span and task.input.span[1:],
                 task.f0_files and list(map(_version_of, task.f0_files)),
             )
-            earlier = self.earlier_job(index)
-            if earlier == job:
+            if self.is_finished(index, job):
                 self.report(index, "skipped")
-            elif earlier is None:
-                self.report(index, "failed", error=_FOREIGN.format(self.output(index)))
+            elif obstacle := self.obstacle(index):
+                self.report(index, "failed", error=obstacle)
             else:
                 self.jobs[index] = job
 
+    def obstacle(self, index: int) -> str | None:
+        """Why the output must not be written, if so."""
+        try:
+            check_free(self.output(index), self.overwrite)
+        except InputError as error:
+            return str(error)
+        return None
+
     def finish(self, index: int, outcome: Outcome) -> None:
-        error = outcome.error
-        if outcome.scratch and self.earlier_job(index) is None:
-            error = _FOREIGN.format(self.output(index))
-        elif outcome.scratch:
+        error = outcome.error or self.obstacle(index)  # a file may have come there meanwhile
+        if outcome.scratch and not error:
             try:
                 self.folder.commit(outcome.scratch, self.tasks[index].name, self.jobs[index])
             except OSError as failure:
-                if failure.errno in NO_ROOM:
-                    raise OSError(failure.errno, failure.strerror, self.output(index)) from None
-                error = f"cannot write {self.output(index)} ({failure.strerror})"
-        self.report(
-            index, "failed" if error else "converted", 0.0 if error else outcome.duration_s, error
-        )
+                error = explain_write_failure(failure, self.output(index))
+        if error:
+            self.report(index, "failed", error=error)
+        else:
+            self.report(index, "converted", outcome.duration_s)
 
 
 def convert_files(
@@ -152,7 +149,7 @@ def convert_files(
     subtype: str | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
-    f0: PathLike | None = None,
+    f0_files: PathLike | None = None,
     semitones: float = 0.0,
     pitch_strength: float = 1.0,
     timbre_strength: float = 1.0,
@@ -163,17 +160,17 @@ def convert_files(
     The input tree is mirrored. Files keep their rate, bit depth and format (lossy ones become
     WAV) unless `rate`, `subtype` or `format` says otherwise. Work runs on `workers` threads, by
     default one for each core, or on an `executor` or Dask client whose workers see the same files.
-    `f0` imposes contours, as `Converter.convert` does: it is an F0 file for one input, or a folder
-    of F0 files that have the inputs' names.
+    `f0_files` imposes contours, as `f0_hz` does in `Converter.convert`: it is an F0 file for one
+    input, or a folder of F0 files that have the inputs' names.
 
     Returns a result for each input, in order; a bad file fails alone. Calling again skips what is
-    finished. Files that fastvc did not write are replaced only with `overwrite`. `progress` is
-    called with each result and the number of inputs.
+    finished. Any other output that exists, such as one from other settings, is replaced only with
+    `overwrite`. `progress` is called with each result and the number of inputs.
     """
     controls = Controls(semitones, pitch_strength, timbre_strength, resynthesis)
     count_workers(workers)
     rate = None if rate is None else check_rate(rate)
-    path, tasks = plan_files(inputs, output, format, subtype, f0)
+    path, tasks = plan_files(inputs, output, format, subtype, f0_files)
     job = FileJob(converter.renderer(controls), os.path.abspath(path), rate, subtype)
     with OutputFolder(path) as folder:
         batch = _Batch(folder, tasks, overwrite, progress)
@@ -183,11 +180,8 @@ def convert_files(
                 left = {index: tasks[index] for index in batch.jobs}
                 if not workforce.is_local:
                     left = {index: task.absolute() for index, task in left.items()}
-                try:
-                    for index, outcome in _outcomes(workforce, job, left):
-                        batch.finish(index, outcome)
-                finally:
-                    job.is_cancelled = True
+                for index, outcome in _outcomes(workforce, job, left):
+                    batch.finish(index, outcome)
         finally:
             folder.remove_scratch(task.name for task in tasks)
     return [batch.results[index] for index in range(len(tasks))]

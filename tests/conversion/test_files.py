@@ -3,17 +3,20 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
 import pytest
 import soundfile
-from signals import RATE
+from signals import RATE, median_f0
 
 import fastvc
 from fastvc import InputError, convert_files
+from fastvc.batch.mapping import stop_if_abandoned
+from fastvc.conversion.rendering import Renderer
 
 
 def contents(folder):
@@ -83,18 +86,28 @@ def test_only_what_changed_is_done_again(converters, voice, inputs, out, model):
     (inputs / "a.wav").write_bytes((inputs / "b.wav").read_bytes())
     os.utime(inputs / "a.wav", ns=(before.st_atime_ns, before.st_mtime_ns))
     (out / "c.wav").unlink()
-    assert statuses(voice, inputs, out) == "cscss"
-    assert statuses(voice, inputs, out, semitones=1) == "ccccc"
-    assert statuses(voice, inputs, out) == "ccccc"
-    assert statuses(converters["any"], inputs, out) == "ccccc"
+    assert statuses(voice, inputs, out, overwrite=True) == "cscss"
+    assert statuses(voice, inputs, out, overwrite=True, semitones=1) == "ccccc"
+    assert statuses(voice, inputs, out, overwrite=True) == "ccccc"
+    assert statuses(converters["any"], inputs, out, overwrite=True) == "ccccc"
 
 
-def test_other_peoples_files_are_kept(voice, inputs, out):
+def test_edits_and_earlier_results_are_kept(voice, inputs, out):
     convert_files(voice, inputs, out)
     (out / "b.wav").write_text("my edit")
-    assert statuses(voice, inputs, out, semitones=1) == "cfccc"
-    assert (out / "b.wav").read_text() == "my edit"
-    assert statuses(voice, inputs, out, semitones=1, overwrite=True) == "scsss"
+    before = contents(out)
+    assert statuses(voice, inputs, out) == "sfsss"
+    assert statuses(voice, inputs, out, semitones=1) == "fffff"
+    assert contents(out) == before
+    assert statuses(voice, inputs, out, overwrite=True) == "scsss"
+
+
+def test_a_file_that_appears_during_the_job_is_kept(voice, inputs, out):
+    def save_mine(*_):
+        (out / "d.wav").write_text("mine")
+
+    assert statuses(voice, inputs, out, progress=save_mine) == "cccfc"
+    assert contents(out)["d.wav"] == b"mine"
 
 
 def test_clashes_are_refused_before_anything_is_written(voice, inputs, out):
@@ -210,3 +223,44 @@ def test_a_dask_cluster_that_loses_a_worker(voice, model, many, out, cli, tmp_pa
     convert_files(voice, many / "0.wav", tmp_path / "local.wav")
     assert len(contents(out)) == 200
     assert set(contents(out).values()) == {(tmp_path / "local.wav").read_bytes()}
+
+
+@pytest.mark.parametrize("is_borrowed", [False, True])
+def test_an_abandoned_job_frees_its_threads_and_leaves_no_scratch(
+    voice, man, tmp_path, out, monkeypatch, is_borrowed
+):
+    fastvc.write_audio(tmp_path / "in" / "a.wav", man[:RATE], RATE)
+    fastvc.write_audio(tmp_path / "in" / "b.wav", man[: 2 * RATE], RATE)
+    has_started, ends, render = threading.Event(), [], Renderer.__call__
+
+    def render_until_stopped(self, piece):
+        if piece.segment.audio.size > RATE:
+            has_started.set()
+            with pytest.raises(CancelledError):
+                for _ in range(1000):
+                    time.sleep(0.01)
+                    stop_if_abandoned()
+            ends.append("stopped")
+        return render(self, piece)
+
+    def interrupt(*_):
+        assert has_started.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Renderer, "__call__", render_until_stopped)
+    with ThreadPoolExecutor(1) as pool:
+        options = {"executor": pool} if is_borrowed else {"workers": 2}
+        with pytest.raises(KeyboardInterrupt):
+            convert_files(voice, tmp_path / "in", out, progress=interrupt, **options)
+        assert pool.submit(voice.convert, man[:RATE], RATE).result().size == RATE
+    assert ends == ["stopped"]
+    assert contents(out).keys() == {"a.wav"}
+
+
+def test_the_command_and_the_function_take_f0_files_alike(voice, model, inputs, tmp_path, cli):
+    fastvc.write_f0(contour := tmp_path / "b.csv", np.full(201, 200))
+    cli("convert", model, inputs / "b.wav", "-o", tmp_path / "1.wav", "--f0-files", contour)
+    convert_files(voice, inputs / "b.wav", tmp_path / "2.wav", f0_files=contour)
+    for name in "1.wav", "2.wav":
+        found = fastvc.track_pitch(*fastvc.read_audio(tmp_path / name))
+        assert median_f0(found) == pytest.approx(200, abs=1)
