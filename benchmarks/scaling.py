@@ -186,7 +186,7 @@ class Jobs:
             test = self.path()
             self.command("listen", "create", "preference", a, b, "-o", test)()
 
-        read, model = self.readings, ("-o", self.scratch / "model.npz")
+        read, model = self.readings, ("-o", ...)
         voice = self.scratch / "voice.npz"
         return {
             "`fastvc train`": call(run("train", after=("-o", ...)), ours, theirs),

@@ -13,7 +13,7 @@ import soxr
 from signals import RATE, cents, level_db, median_f0, noise, vowel
 
 import fastvc
-from fastvc import InputError, LeftOutWarning, track_pitch
+from fastvc import InputError, track_pitch
 
 
 def with_hum(audio):
@@ -162,11 +162,10 @@ def test_a_bad_file_is_named_with_its_cause(converters, verifier, voice, sentenc
         lambda: fastvc.evaluate_verifier(verifier, tmp_path),
         lambda: fastvc.train_voice([(path, "Hello.")]),
         lambda: voice.adapt([(path, "Hello.")]),
+        lambda: voice.align([(path, "Hello.")]),
     ]:
         with pytest.raises(InputError, match=message):
             run()
-    with pytest.warns(LeftOutWarning, match=message):
-        assert not voice.align([(path, "Hello.")])
     bad, converted = fastvc.convert_files(converters["pitch"], folder, tmp_path / "out")
     assert (bad.input, converted.status) == (str(path), "converted")
     assert cause in bad.error

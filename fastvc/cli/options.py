@@ -50,19 +50,18 @@ def save_plot(figure: Any, path: str) -> None:
     tell(f"Wrote {path}.")
 
 
-def check_model_output(path: str, replaceable_kind: str | None) -> None:
+def check_model_output(path: str, kind: str, overwrite: bool) -> None:
     """Even when overwriting, training replaces only a model of its own kind."""
     from fastvc.io.model_file import read_model
 
-    check_free(path, overwrite=True)
-    if os.path.exists(os.path.expanduser(path)):
+    if os.path.isfile(os.path.expanduser(path)):
         try:
-            kind = read_model(path).kind
+            found = read_model(path).kind
         except InputError:
             raise InputError(f"{path} exists and is not a model; name another file") from None
-        if kind != replaceable_kind:
-            remedy = "allow overwriting" if replaceable_kind is None else "name another file"
-            raise InputError(f"{path} exists, and holds a {kind}; move it, or {remedy}")
+        if found != kind:
+            raise InputError(f"{path} exists, and holds a {found}; name another file")
+    check_free(path, overwrite)
 
 
 @contextmanager

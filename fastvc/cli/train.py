@@ -49,7 +49,7 @@ def train(
     """Learn to make SOURCE sound like TARGET."""
     if len(speakers) != (1 if any_source else 2):
         raise BadParameter("give SOURCE and TARGET, or --any-source and TARGET alone")
-    check_model_output(output, "converter" if overwrite else None)
+    check_model_output(output, "converter", overwrite)
     announce_compiling()
     with cluster(scheduler) as client:
         converter = fastvc.train(

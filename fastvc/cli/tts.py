@@ -61,7 +61,7 @@ def train(
     workers: Workers = None,
 ) -> None:
     """Learn one speaker's voice, or the average voice of several."""
-    check_model_output(output, "voice" if overwrite else None)
+    check_model_output(output, "voice", overwrite)
     with _naming_what_is_left_out():
         fastvc.train_voice(corpora, preset=preset, lexicon=lexicon, workers=workers).save(output)
     tell(f"Wrote {output}.")
@@ -83,7 +83,7 @@ def adapt(
     """Make a new voice that sounds like the speaker of a minute or more of speech."""
     if os.path.realpath(output) == os.path.realpath(voice):
         raise fastvc.InputError(f"{output} is the voice to start from; name another file")
-    check_model_output(output, "voice" if overwrite else None)
+    check_model_output(output, "voice", overwrite)
     with _naming_what_is_left_out():
         start = _open(voice, lexicon)
         start.adapt(recordings, method=method, speaker=speaker, workers=workers).save(output)

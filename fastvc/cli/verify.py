@@ -69,7 +69,7 @@ def train(
     workers: Workers = None,
 ) -> None:
     """Learn what voices in general sound like."""
-    check_model_output(output, "verifier" if overwrite else None)
+    check_model_output(output, "verifier", overwrite)
     announce_compiling()
     fastvc.train_verifier(
         background,

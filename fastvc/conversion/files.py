@@ -97,9 +97,10 @@ class _Batch:
         if self.progress:
             self.progress(self.results[index], len(self.tasks))
 
-    def is_finished(self, index: int, job: str) -> bool:
+    def earlier_job(self, index: int) -> str | None:
+        """The job that made the output, if it is fastvc's and has not been changed since."""
         status = status_of(self.output(index))
-        return status is not None and self.folder.job_of(self.tasks[index].name, status) == job
+        return status and self.folder.job_of(self.tasks[index].name, status)
 
     def sort_out(self, settings: str) -> None:
         for index, task in enumerate(self.tasks):
@@ -109,7 +110,7 @@ class _Batch:
                 task.input.span and task.input.span[1:],
                 task.f0_files and list(map(_version_of, task.f0_files)),
             )
-            if self.is_finished(index, job):
+            if self.earlier_job(index) == job:
                 self.report(index, "skipped")
             elif obstacle := self.obstacle(index):
                 self.report(index, "failed", error=obstacle)
@@ -119,7 +120,7 @@ class _Batch:
     def obstacle(self, index: int) -> str | None:
         """Why the output must not be written, if so."""
         try:
-            check_free(self.output(index), self.overwrite)
+            check_free(self.output(index), self.overwrite or bool(self.earlier_job(index)))
         except InputError as error:
             return str(error)
         return None
@@ -164,8 +165,8 @@ def convert_files(
     input, or a folder of F0 files that have the inputs' names.
 
     Returns a result for each input, in order; a bad file fails alone. Calling again skips what is
-    finished. Any other output that exists, such as one from other settings, is replaced only with
-    `overwrite`. `progress` is called with each result and the number of inputs.
+    finished, and renews what other settings made. Files that it did not write are replaced only
+    with `overwrite`. `progress` is called with each result and the number of inputs.
     """
     controls = Controls(semitones, pitch_strength, timbre_strength, resynthesis)
     count_workers(workers)

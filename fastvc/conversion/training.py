@@ -76,9 +76,8 @@ def train(
 
     with single_threaded_blas():
         with hire(analysis, workers, executor) as workforce:
-            analysed = list(
-                workforce.map(Analysis.__call__, [*ours, *theirs], _RECORDINGS_PER_TASK)
-            )
+            recordings = [r if workforce.is_local else r.absolute() for r in (*ours, *theirs)]
+            analysed = list(workforce.map(Analysis.__call__, recordings, _RECORDINGS_PER_TASK))
         if parallel:
             analysed = [[Utterance.joined(parts)] for parts in analysed]
         sources = [utterance for parts in analysed[: len(ours)] for utterance in parts]

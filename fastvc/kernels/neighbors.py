@@ -5,11 +5,63 @@ the remainders is a tight lower bound. A tile of 6 queries by 16 points is dropp
 stage at which no pair can still win, and the survivors are measured on the original values.
 """
 
+import math
+from typing import NamedTuple
+
+import numpy as np
+
 from fastvc.arrays import Float32, Float64, Int64
 from fastvc.kernels import simd
-from fastvc.kernels.jit import helper, inline, kernel
+from fastvc.kernels.jit import brief_kernel, helper, inline, kernel
 from fastvc.kernels.linear import TILE_ROWS, Tile, accumulate_tile, consecutive_rows, fill_tile
-from fastvc.kernels.simd import load16, store
+from fastvc.kernels.simd import load16, splat16, store
+
+
+class Index(NamedTuple):
+    """The points, and their coordinates p in the space of the search, in panels of 16."""
+
+    points: Float64
+    labels: Int64  # the point in each place of the panels
+    stages: Int64  # 0, then the dimensions after which a tile is tested
+    scale: float  # of squared distances in that space
+    rounding: float  # the most error of a squared distance there, as a share of |p|^2 + |q|^2
+    panels: Float32  # (panels, dims, 16): -2 p
+    terms: Float32  # (panels, stages, 16): |p|^2, then -2 |rest of p| after each stage
+
+
+@brief_kernel
+def largest_offset(values: Float64, centre: Float64) -> float:
+    largest = 0  # positive floats are ordered as their bits, and integers' maxima vectorise
+    for n in range(values.shape[0]):
+        for i in range(centre.size):
+            largest = max(largest, np.float64(abs(values[n, i] - centre[i])).view(np.int64))
+    return np.int64(largest).view(np.float64)
+
+
+@brief_kernel
+def standardise(values: Float64, centre: Float64, factor: float, out: Float32) -> None:
+    for n in range(values.shape[0]):
+        for i in range(centre.size):
+            out[n, i] = (values[n, i] - centre[i]) * factor
+
+
+@kernel
+def fill_panels(index: Index, coordinates: Float32) -> None:
+    count, stages = index.labels.size, index.stages
+    for panel in range(index.panels.shape[0]):
+        columns, terms = index.panels[panel], index.terms[panel]
+        for lane in range(16):
+            row = coordinates[index.labels[min(16 * panel + lane, count - 1)]]
+            for i in range(columns.shape[0]):
+                columns[i, lane] = np.float32(-2) * row[i]
+        squares = splat16(0.0)
+        for stage in range(stages.size - 1, 0, -1):
+            store(terms, (stage, 0), 0.0 - simd.sqrt(squares))
+            for i in range(stages[stage - 1], stages[stage]):
+                squares += load16(columns, (i, 0)) * load16(columns, (i, 0))
+        store(terms, (0, 0), squares * (0.25 * (1 - index.rounding)))
+        for lane in range(count - 16 * panel, 16):
+            terms[0, lane] = math.inf
 
 
 @helper
@@ -31,59 +83,66 @@ def _any_may_win(tile: Tile, rest: simd.Vector, query_rests: Float32, limits: Fl
     return simd.less_bits(simd.minimum(simd.minimum(a, b), c), 0.0) != 0
 
 
+@inline
+def _measure_query(query: Float32, stages: Int64, row: int, rests: Float32) -> float:
+    """Note the length of what remains after each stage, and return the whole squared length."""
+    squares = np.float32(0)
+    for stage in range(stages.size - 1, 0, -1):
+        rests[stage, row] = math.sqrt(squares)
+        part = query[stages[stage - 1] : stages[stage]]
+        for i in range(part.size):
+            squares += part[i] * part[i]
+    return squares
+
+
 @kernel
 def search(
-    queries: Float64,
-    rotated: Float32,
-    query_rests: Float32,
-    allowances: Float64,
-    points: Float64,
-    point_labels: Int64,
-    panels: Float32,
-    point_terms: Float32,
-    stages: Int64,
+    index: Index,
     start: int,
     stop: int,
-    scale: float,
+    queries: Float64,
+    coordinates: Float32,
+    chosen: Int64,
     work: Float32,
     labels: Int64,
     distances: Float64,
 ) -> None:
-    """Improve each query's label and squared distance with panels `start` to `stop`.
+    """Improve the `chosen` queries' labels and squared distances with panels `start` to `stop`.
 
-    `rotated` holds -2 q, `query_rests[stage]` -2 |rest of q|, `allowances` a rounding margin less
-    |q|^2, and `point_terms[panel]` first |p|^2, then each stage's |rest of p|. All of these are
-    in units where squared distances are `scale` times the true ones.
+    `work` has 16 columns, and a row for each query of a tile, two more, and one for each stage.
     """
-    count = queries.shape[0]
-    limits = work[TILE_ROWS]
+    stages, count = index.stages, chosen.size
+    limits, allowances, rests = work[TILE_ROWS], work[TILE_ROWS + 1], work[TILE_ROWS + 2 :]
     for first in range(0, count, TILE_ROWS):
-        rows = consecutive_rows(first, count)
-        for row in range(TILE_ROWS):
-            limits[row] = min(distances[rows[row]] * scale, 1e30) + allowances[rows[row]]
+        i0, i1, i2, i3, i4, i5 = consecutive_rows(first, count)
+        rows = chosen[i0], chosen[i1], chosen[i2], chosen[i3], chosen[i4], chosen[i5]
+        for row, q in enumerate(rows):
+            squares = _measure_query(coordinates[q], stages, row, rests)
+            allowances[row] = 1e-30 + (index.rounding - 1) * squares
+            limits[row] = min(distances[q] * index.scale, 1e30) + allowances[row]
         for panel in range(start, stop):
-            tile = fill_tile(load16(point_terms, (panel, 0, 0)))
+            tile = fill_tile(load16(index.terms, (panel, 0, 0)))
             for stage in range(1, stages.size):
                 tile = accumulate_tile(
-                    tile, rotated, rows, panels[panel], stages[stage - 1], stages[stage]
+                    tile, coordinates, rows, index.panels[panel], stages[stage - 1], stages[stage]
                 )
-                rest = load16(point_terms, (panel, stage, 0))
-                if not _any_may_win(tile, rest, query_rests[stage - 1, first:], limits):
+                if not _any_may_win(
+                    tile, load16(index.terms, (panel, stage, 0)), rests[stage], limits
+                ):
                     break
             else:
                 for row, partial in enumerate(tile):
                     store(work, (row, 0), partial)
-                for row in range(min(TILE_ROWS, count - first)):
-                    q = first + row
-                    bits = simd.less_bits(load16(work, (row, 0)), limits[row])
+                for row, q in enumerate(rows):
+                    partial = load16(work, (row, 0))
+                    bits = simd.less_bits(partial, limits[row])
+                    # The likeliest comes first, and then rules most of the others out.
+                    likeliest = bits & ~simd.less_bits(-simd.lane_max(0.0 - partial), partial)
                     while bits:
-                        lane = simd.lowest_bit(bits)
-                        bits &= bits - 1
-                        if work[row, lane] < limits[row]:
-                            label = point_labels[16 * panel + lane]
-                            distance = _squared_distance(queries[q], points[label])
-                            if (distance, label) < (distances[q], labels[q]):
-                                distances[q], labels[q] = distance, label
-                            limits[row] = min(distances[q] * scale, 1e30) + allowances[q]
-                for row in range(count - first, TILE_ROWS):
-                    limits[row] = -1e30
+                        lane, likeliest = simd.lowest_bit(likeliest or bits), 0
+                        label = index.labels[16 * panel + lane]
+                        distance = _squared_distance(queries[q], index.points[label])
+                        if (distance, label) < (distances[q], labels[q]):
+                            distances[q], labels[q] = distance, label
+                        limits[row] = min(distances[q] * index.scale, 1e30) + allowances[row]
+                        bits &= ~(1 << lane) & simd.less_bits(partial, limits[row])

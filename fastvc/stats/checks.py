@@ -1,5 +1,6 @@
 """Checks on numeric input, which keep bad shapes and values away from the kernels."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ def as_numbers(name: str, values: ArrayLike) -> NDArray[Any]:
 
 def check_finite(name: str, array: NDArray[Any]) -> None:
     # The extremes reveal NaN too, without a mask as large as the data.
-    if array.size and not (np.isfinite(array.min()) and np.isfinite(array.max())):
+    if array.size and not (math.isfinite(array.min()) and math.isfinite(array.max())):
         raise InputError(f"{name} contains NaN or infinity")
 
 

@@ -1,66 +1,53 @@
 """Exact nearest neighbours."""
 
 from concurrent.futures import Executor
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastvc.arrays import Float32, Float64, Floats, Int64, aligned_zeros, as_float64, pad_columns
+from fastvc.arrays import Float32, Float64, Floats, Int64, aligned_empty, as_float64, pad_columns
 from fastvc.batch.mapping import ordered_map
-from fastvc.kernels.linear import TILE_ROWS
-from fastvc.kernels.neighbors import search
+from fastvc.kernels import neighbors as kernels
+from fastvc.kernels.linear import TILE_ROWS, multiply_rows
 from fastvc.stats.checks import as_matrix
 
 _QUERIES_PER_TASK = 192
 _PANELS_PER_CALL = 128  # these stay in the second-level cache while a task's queries pass
 _CUTS = 12, 20, 32, 48, 80, 144, 256  # the dimensions after which a tile is tested
-_AXIS_SAMPLE = 2000
-_ROUNDING = 2.0**-22  # per dimension, as a share of the squared lengths
+_SAMPLE = 2000
+_ROUNDING = 2.0**-22  # of float32, with a margin
+_ROWS_PER_DIM = 24  # with fewer on either side, preparing to prune costs more than it saves
 
 
-class _Space(NamedTuple):
-    """Principal axes, scaled so that all coordinates suit float32."""
-
-    centre: Float64
-    axes: Float64
-    scale: float
-    stages: Int64
-
-    def project(self, values: Float64) -> Float32:
-        out = np.empty(values.shape, np.float32)
-        for start in range(0, len(values), 2048):
-            out[start : start + 2048] = (values[start : start + 2048] - self.centre) @ self.axes
-        return out
-
-    def lengths(self, rotated: Float32) -> Float32:
-        """Row i holds the squared length of what remains after stage i; row 0, of the whole."""
-        remains = np.arange(rotated.shape[1]) >= self.stages[:, None]
-        return remains.astype(np.float32) @ np.square(rotated).T
+def _standardised(queries: Float64, points: Float64) -> tuple[Float32, Float32, float]:
+    """Both, centred and scaled to suit float32, and the scale of their squared distances."""
+    sample = points[:: -(-len(points) // _SAMPLE)]
+    centre = sample.sum(axis=0) / len(sample)
+    extent = max(kernels.largest_offset(queries, centre), kernels.largest_offset(points, centre))
+    factor = 1 / (extent or 1.0)
+    asked, offered = np.empty(queries.shape, np.float32), np.empty(points.shape, np.float32)
+    kernels.standardise(queries, centre, factor, asked)
+    kernels.standardise(points, centre, factor, offered)
+    return asked, offered, factor * factor
 
 
-def _principal_space(queries: Float64, points: Float64) -> _Space:
-    dims = points.shape[1]
-    sample = points[:: -(-len(points) // _AXIS_SAMPLE)]
-    centre = sample.mean(axis=0)
-    extent = max(queries.max(), points.max()) - min(queries.min(), points.min()) or 1.0
-    axes, cuts = np.eye(dims), []
-    if len(queries) > 4 * dims > 32:  # with fewer queries, the axes cost more than they save
-        sample = (sample - centre) / extent
-        axes = np.linalg.eigh(sample.T @ sample)[1][:, ::-1]
-        cuts = [cut for cut in _CUTS if cut < 0.85 * dims]
-    return _Space(centre, axes / extent, float(extent**-2.0), np.array([0, *cuts, dims]))
+def _on_principal_axes(queries: Float32, points: Float32) -> tuple[Float32, Float32]:
+    sample = points[:: -(-len(points) // _SAMPLE)]
+    axes = pad_columns(np.linalg.eigh((sample.T @ sample).astype(np.float64))[1][:, ::-1])
+    asked, offered = (aligned_empty(len(rows), axes.shape[1]) for rows in (queries, points))
+    multiply_rows(queries, axes, asked)
+    multiply_rows(points, axes, offered)
+    return asked, offered
 
 
 def _split_order(rotated: Float32, leaf_size: int) -> Int64:
     """An order in which near rows are adjacent, so that whole tiles are dropped together."""
-    order, cells = np.arange(len(rotated)), np.zeros(len(rotated), np.int64)
-    levels = max(len(rotated) // leaf_size, 1).bit_length()
-    for level in range(levels):
-        values = rotated[:, level % min(rotated.shape[1], 8)]
+    cells, columns = np.zeros(len(rotated), np.int64), rotated[:, :8].T.astype(np.float64, "C")
+    for level in range((len(rotated) // leaf_size).bit_length()):
+        values = columns[level % len(columns)]
         means = np.bincount(cells, values) / np.maximum(np.bincount(cells), 1)
         cells = 2 * cells + (values > means[cells])
-    return order[np.argsort(cells, kind="stable")]
+    return np.argsort(cells, kind="stable")
 
 
 def find_neighbors(
@@ -71,43 +58,44 @@ def find_neighbors(
     labels, distances = np.zeros(len(queries), np.int64), np.full(len(queries), np.inf)
     if not len(queries):
         return labels, distances
-    space = _principal_space(queries, points)
-    rounding = _ROUNDING * (points.shape[1] + 8)
-
-    rotated = space.project(points)
-    order = _split_order(rotated, 16)
-    point_labels = np.pad(order, (0, -len(order) % 16), mode="edge")
-    rotated = rotated[point_labels]
-    terms = space.lengths(rotated)
-    terms[0] *= 1 - rounding
-    terms[0, len(points) :] = np.inf
-    terms[1:] = np.sqrt(terms[1:])
-    panels = pad_columns(rotated.reshape(-1, 16, rotated.shape[1]).transpose(0, 2, 1))
-    point_terms = pad_columns(terms.reshape(len(terms), -1, 16).transpose(1, 0, 2))
-    starts = np.arange(0, len(panels), _PANELS_PER_CALL)
-    block_centres = (
-        np.add.reduceat(rotated, 16 * starts) / np.diff(16 * starts, append=len(rotated))[:, None]
+    dims = points.shape[1]
+    asked, offered, scale = _standardised(queries, points)
+    if min(len(queries), len(points)) < _ROWS_PER_DIM * dims:
+        query_order, order, cuts = np.arange(len(queries)), np.arange(len(points)), []
+    else:
+        asked, offered = _on_principal_axes(asked, offered)
+        query_order = _split_order(asked[:, :dims], TILE_ROWS)
+        order, cuts = _split_order(offered[:, :dims], 16), [c for c in _CUTS if c < 0.85 * dims]
+    stages, n_panels = np.array([0, *cuts, dims]), -(-len(points) // 16)
+    index = kernels.Index(
+        points,
+        order,
+        stages,
+        scale,
+        rounding=_ROUNDING * (dims + 8) * (1 + dims**0.5),
+        panels=aligned_empty(n_panels, dims, 16),
+        terms=aligned_empty(n_panels, stages.size, 16),
     )
-
-    rotated_queries = space.project(queries)
-    query_order = _split_order(rotated_queries, TILE_ROWS)
+    kernels.fill_panels(index, offered)
+    starts = range(0, n_panels, _PANELS_PER_CALL)
+    if len(starts) > 1:
+        centres = np.array(
+            [index.panels[n:][:_PANELS_PER_CALL].mean(axis=(0, 2)) / -2 for n in starts]
+        )
 
     def run(first: int) -> None:
         chosen = query_order[first : first + _QUERIES_PER_TASK]
-        own, own_rotated = queries[chosen], rotated_queries[chosen]
-        lengths = space.lengths(own_rotated)
-        rests = pad_columns(-2 * np.sqrt(lengths[1:]), _QUERIES_PER_TASK)
-        allowances = 1e-30 + (rounding - 1) * lengths[0].astype(np.float64)
-        found = labels[chosen], distances[chosen]
-        work, doubled = aligned_zeros(TILE_ROWS + 1, 16), -2 * own_rotated
-        # The nearest blocks come first, because a good early match prunes the rest.
-        for start in starts[np.argsort(np.square(block_centres - own_rotated.mean(0)).sum(1))]:
-            stop = min(start + _PANELS_PER_CALL, len(panels))
-            search(
-                own, doubled, rests, allowances, points, point_labels, panels, point_terms,
-                space.stages, start, stop, space.scale, work, *found,
-            )  # fmt: skip
-        labels[chosen], distances[chosen] = found
+        work, blocks = np.empty((TILE_ROWS + 2 + stages.size, 16), np.float32), [0]
+        if len(starts) > 1:  # the nearest come first, because a good early match prunes the rest
+            blocks = (
+                np.square(centres - asked[chosen, :dims].mean(axis=0))
+                .sum(axis=1)
+                .argsort()
+                .tolist()
+            )
+        for start in (starts[block] for block in blocks):
+            stop = min(start + _PANELS_PER_CALL, n_panels)
+            kernels.search(index, start, stop, queries, asked, chosen, work, labels, distances)
 
     list(ordered_map(run, range(0, len(queries), _QUERIES_PER_TASK), executor))
     return labels, distances

@@ -86,20 +86,18 @@ def test_only_what_changed_is_done_again(converters, voice, inputs, out, model):
     (inputs / "a.wav").write_bytes((inputs / "b.wav").read_bytes())
     os.utime(inputs / "a.wav", ns=(before.st_atime_ns, before.st_mtime_ns))
     (out / "c.wav").unlink()
-    assert statuses(voice, inputs, out, overwrite=True) == "cscss"
-    assert statuses(voice, inputs, out, overwrite=True, semitones=1) == "ccccc"
-    assert statuses(voice, inputs, out, overwrite=True) == "ccccc"
-    assert statuses(converters["any"], inputs, out, overwrite=True) == "ccccc"
+    assert statuses(voice, inputs, out) == "cscss"
+    assert statuses(voice, inputs, out, semitones=1) == "ccccc"
+    assert statuses(voice, inputs, out) == "ccccc"
+    assert statuses(converters["any"], inputs, out) == "ccccc"
 
 
-def test_edits_and_earlier_results_are_kept(voice, inputs, out):
+def test_other_peoples_files_are_kept(voice, inputs, out):
     convert_files(voice, inputs, out)
     (out / "b.wav").write_text("my edit")
-    before = contents(out)
-    assert statuses(voice, inputs, out) == "sfsss"
-    assert statuses(voice, inputs, out, semitones=1) == "fffff"
-    assert contents(out) == before
-    assert statuses(voice, inputs, out, overwrite=True) == "scsss"
+    assert statuses(voice, inputs, out, semitones=1) == "cfccc"
+    assert (out / "b.wav").read_text() == "my edit"
+    assert statuses(voice, inputs, out, semitones=1, overwrite=True) == "scsss"
 
 
 def test_a_file_that_appears_during_the_job_is_kept(voice, inputs, out):

@@ -53,7 +53,7 @@ def test_a_long_file_keeps_time_with_its_contour(converters, man, tmp_path):
     expected = converters["pitch"].convert(audio, RATE, f0_hz=wanted)
     assert share_in_tune(expected[60 * RATE :], wanted[60 * 200 :]) > 0.9
     arguments = converters["pitch"], tmp_path / "a.wav", tmp_path / "b.wav"
-    convert_files(*arguments, f0=tmp_path / "a.npy", workers=2)
+    convert_files(*arguments, f0_files=tmp_path / "a.npy", workers=2)
     np.testing.assert_array_equal(fastvc.read_audio(tmp_path / "b.wav")[0], expected)
 
 
@@ -61,14 +61,14 @@ def test_contours_are_found_by_name_and_changes_are_noticed(converters, inputs, 
     folder, arguments = tmp_path / "f0", (converters["pitch"], inputs, tmp_path / "out")
     for name in "a.csv", "b.LF0", "c.npy", "c.csv", "deep/e\u0301 f.PitchTier":
         write_f0(folder / name, np.full(201, 150))
-    results = convert_files(*arguments, f0=folder)
+    results = convert_files(*arguments, f0_files=folder)
     assert "".join(result.status[0] for result in results) == "ccffc"
     assert "keep one" in results[2].error
     assert "no file of this name" in results[3].error
     (folder / "c.csv").unlink()
     write_f0(folder / "d.npy", np.full(101, 150))
     (folder / "a.csv").write_text("0.2,200\n")
-    assert statuses(*arguments, f0=folder) == "cscfs"
+    assert statuses(*arguments, f0_files=folder) == "cscfs"
     assert share_in_tune(fastvc.read_audio(tmp_path / "out" / "a.wav")[0], 200) > 0.9
     assert statuses(*arguments) == "ccccc"
     for f0, message in [
@@ -78,7 +78,7 @@ def test_contours_are_found_by_name_and_changes_are_noticed(converters, inputs, 
         (np.ones(9), "must be an F0 file"),
     ]:
         with pytest.raises(InputError, match=message):
-            convert_files(*arguments, f0=f0)
+            convert_files(*arguments, f0_files=f0)
 
 
 def test_kaldi_segments_are_converted_one_by_one(converters, sentence, tmp_path, monkeypatch):
@@ -96,7 +96,7 @@ def test_kaldi_segments_are_converted_one_by_one(converters, sentence, tmp_path,
     assert statuses(converter, "data/wav.scp", "out") == "cs"
     write_f0("f0/one.lf0", np.full(201, 150))
     with ProcessPoolExecutor(1, get_context("fork"), os.chdir, ["out"]) as elsewhere:
-        assert statuses(converter, "data", "out", f0="f0", executor=elsewhere) == "cf"
+        assert statuses(converter, "data", "out", f0_files="f0", executor=elsewhere) == "cf"
     segments.write_text("../one long 0.5 1.5\n")
     with pytest.raises(InputError, match=r"line 1: .* cannot be a file name"):
         convert_files(converter, "data", "out")
@@ -116,5 +116,5 @@ def test_the_pitch_command_feeds_convert(cli, model, inputs, tmp_path):
     (folder / "b.PitchTier").write_text("0.5\t200\n")
     refused = cli("pitch", inputs / "b.wav", "-o", folder / "b.PitchTier")
     assert refused.stderr.endswith("b.PitchTier exists; move it, or allow overwriting\n")
-    cli("convert", model, inputs / "b.wav", "-o", tmp_path / "sung.wav", "--f0", folder)
+    cli("convert", model, inputs / "b.wav", "-o", tmp_path / "sung.wav", "--f0-files", folder)
     assert cli("pitch", tmp_path / "sung.wav").stdout.startswith("sung: median 200 Hz")

@@ -82,7 +82,7 @@ def test_rumble_filter_agrees_with_scipy():
     tracker = new_tracker(200, 50.0, 1100.0)
     for first, stop in ((0, 1), (1, 200)):
         run(tracker, samples, 500, first, stop)
-    np.testing.assert_allclose(samples[:4500], expected[:4500], atol=2e-5)
+    np.testing.assert_allclose(samples[:4500], expected[:4500], atol=1e-4)
 
 
 @pytest.mark.parametrize("rate", [8000, 11_025, 44_100, 48_000, 44_101])

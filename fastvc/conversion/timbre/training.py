@@ -22,6 +22,7 @@ MAX_FRAMES = 45_000  # of each speaker: seven and a half minutes of speech, paus
 _EM_ROUNDS = 6
 _CALIBRATION_FRAMES = 16_000
 _MAX_VARIANCE_GAIN = 4.0
+_RESTORED_POWER = 0.85  # the source's quick fluctuations pass the filter, and supply the rest
 _BAND_TOLERANCE_POINTS = 4
 _WARP_SPREAD = 0.05  # the error expected of a warp that is guessed from pitch
 _DISGUISE = 1.15  # noise, against each coefficient's own spread, from the twelfth on
@@ -72,6 +73,7 @@ def _global_variance(
         target.cepstra[target.loud_frames, 1:],
     )
     scales = np.minimum(wanted.std(axis=0) / (converted.std(axis=0) + 1e-9), _MAX_VARIANCE_GAIN)
+    scales **= _RESTORED_POWER
     return np.r_[0, scales], np.r_[0, wanted.mean(axis=0) - scales * converted.mean(axis=0)]
 
 
