@@ -3,7 +3,7 @@
 import ctypes
 import math
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,6 +30,11 @@ def evenly(items: Sequence[Item], most: int) -> list[Item]:
     """At most this many of the items, spread over them all."""
     count = min(len(items), most)
     return [items[n * len(items) // count] for n in range(count)]
+
+
+def thinned(rows: NDArray[Any], most: int) -> NDArray[Any]:
+    """A view of every n-th row, so that at most this many remain."""
+    return rows[:: -(-len(rows) // most)]
 
 
 def round_up(count: int, multiple: int) -> int:

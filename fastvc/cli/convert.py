@@ -12,6 +12,8 @@ from typer import Argument, Exit, Option
 import fastvc
 from fastvc.cli.messages import announce_compiling, tell
 from fastvc.cli.options import (
+    OUTPUT,
+    Inputs,
     Overwrite,
     PitchStrength,
     Scheduler,
@@ -21,10 +23,6 @@ from fastvc.cli.options import (
     cluster,
 )
 
-Inputs = Annotated[
-    list[str], Argument(metavar="INPUT", help="Folders, audio files, lists or wav.scp files.")
-]
-OUTPUT = Option("--output", "-o", metavar="PATH", help="A folder, or a file for one input.")
 _LOG_INTERVAL_S = 30
 
 

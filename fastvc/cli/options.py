@@ -6,11 +6,15 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Annotated, Any
 
-from typer import BadParameter, Option
+from typer import Argument, BadParameter, Option
 
 from fastvc.cli.messages import tell
 from fastvc.errors import FastvcError, InputError, check_free, import_extra
 
+Inputs = Annotated[
+    list[str], Argument(metavar="INPUT", help="Folders, audio files, lists or wav.scp files.")
+]
+OUTPUT = Option("--output", "-o", metavar="PATH", help="A folder, or a file for one input.")
 Semitones = Annotated[float, Option(help="Raise or lower the pitch.")]
 PitchStrength = Annotated[float, Option(help="From 0, the source's pitch, to 1, the target's.")]
 TimbreStrength = Annotated[float, Option(help="From 0, the source's timbre, to 1, the target's.")]

@@ -4,9 +4,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Exit, Option
 
-from fastvc.cli.convert import OUTPUT, Inputs
 from fastvc.cli.messages import announce_compiling, printable, tell
-from fastvc.cli.options import F0MaxHz, F0MinHz, Overwrite, Plot, Tracker, Workers, save_plot
+from fastvc.cli.options import (
+    OUTPUT,
+    F0MaxHz,
+    F0MinHz,
+    Inputs,
+    Overwrite,
+    Plot,
+    Tracker,
+    Workers,
+    save_plot,
+)
 from fastvc.errors import InputError, check_free
 
 if TYPE_CHECKING:

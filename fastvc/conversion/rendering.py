@@ -19,7 +19,7 @@ from fastvc.dsp.resynthesis import repitch
 from fastvc.dsp.segments import Segment
 from fastvc.dsp.signal import Signal
 from fastvc.kernels.envelope import PASS_OVER
-from fastvc.kernels.intonation import move_pitch
+from fastvc.kernels.retune import move_pitch
 from fastvc.kernels.timbre import STRIDE
 
 

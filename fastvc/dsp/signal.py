@@ -1,5 +1,6 @@
 """Audio with silence on both sides, so that kernels may read past its ends."""
 
+import copy
 from collections.abc import Callable
 from functools import cached_property
 from typing import Self
@@ -54,14 +55,9 @@ class Signal:
 
     def like(self, padded: Float32) -> Self:
         """Other samples of the same length and rate, which already have margins."""
-        other = object.__new__(type(self))
-        vars(other).update(
-            rate=self.rate,
-            size=self.size,
-            origin=self.origin,
-            n_frames=self.n_frames,
-            padded=padded,
-        )
+        other = copy.copy(self)
+        other.padded = padded
+        vars(other).pop("analysis", None)
         return other
 
     def finished(self, padded: Float32) -> Float32:

@@ -78,7 +78,7 @@ def new_tracker(n_frames: int, f0_min_hz: float, f0_max_hz: float) -> kernels.Tr
         correlation=np.full((kernels.BLOCK_FRAMES, lags + 16), 2, np.float32),  # no peak at the end
         peaks=np.zeros((kernels.BLOCK_FRAMES, 6, lags // 2 + 16), np.float32),
         peak_counts=np.zeros(kernels.BLOCK_FRAMES, np.int64),
-        followers=np.array([-200.0, 0.0, 200.0, 0.0, -200.0]),
+        followers=np.array([-200.0, 0.0, 200.0, -200.0, 0.0]),
         path_costs=np.zeros((2, kernels.STATES), np.float32),
         log_lags=np.empty((n_frames, kernels.STATES), np.float32),
         state_costs=np.empty((n_frames, kernels.STATES), np.float32),

@@ -1,38 +1,15 @@
-"""A contour's new pitch, and the default method's prediction of it from `prosody`'s features."""
-
-import math
+"""The default pitch method's prediction, from the features in `prosody`. Pitch is in scores."""
 
 import numpy as np
 
 from fastvc.arrays import Float32, Float64, Int64
 from fastvc.kernels.jit import brief_kernel, inline
-from fastvc.kernels.pitch import HIGHEST_HZ, LOWEST_HZ
 from fastvc.kernels.prosody import HIGHEST_SCORE, ONE_SIDE, PAUSE_FRAMES
 
 _HIGH_SLOPE, _LOW_SLOPE = 0.6, 0.3
 _ENDING_FRAMES = 60  # the voiced frames in which a final rise is looked for
 _LAST_FRAMES = 15
 _LEAST_RISE_NATS, _FULL_RISE_NATS = 0.05, 0.10  # about one semitone, and two
-
-
-@inline
-def moved_hz(hz: float, log_ratio: float) -> float:
-    return min(max(hz * math.exp(log_ratio), LOWEST_HZ), HIGHEST_HZ)
-
-
-@brief_kernel
-def move_pitch(
-    f0_hz: Float32,
-    log_f0: Float64,
-    wanted: Float64,
-    strength: float,
-    log_ratio: float,
-    out: Float32,
-) -> None:
-    """Take voiced frames by `strength` from `log_f0` toward `wanted`, and on by `log_ratio`."""
-    for t in range(f0_hz.size):
-        change = strength * (wanted[t] - log_f0[t]) + log_ratio
-        out[t] = moved_hz(f0_hz[t], change) if f0_hz[t] > 0 else 0.0
 
 
 @brief_kernel

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from fastvc.arrays import Float32, Float64
 from fastvc.kernels import prosody, running
 from fastvc.kernels.histogram import look_up
-from fastvc.kernels.intonation import moved_hz
 from fastvc.kernels.jit import helper
 from fastvc.kernels.linear import dot
 from fastvc.kernels.pitch import CORRELATION, LEVEL, Tracker
 from fastvc.kernels.pitch_search import search, trace_back
+from fastvc.kernels.retune import moved_hz
 
 _HEAD_START = 0.9
 _CLEAR_CORRELATION = 0.85

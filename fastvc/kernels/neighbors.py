@@ -31,7 +31,9 @@ class Index(NamedTuple):
 
 @brief_kernel
 def largest_offset(values: Float64, centre: Float64) -> float:
-    largest = 0  # positive floats are ordered as their bits, and integers' maxima vectorise
+    largest = np.int64(
+        0
+    )  # positive floats are ordered as their bits, and integers' maxima vectorise
     for n in range(values.shape[0]):
         for i in range(centre.size):
             largest = max(largest, np.float64(abs(values[n, i] - centre[i])).view(np.int64))
@@ -92,7 +94,7 @@ def _measure_query(query: Float32, stages: Int64, row: int, rests: Float32) -> f
         part = query[stages[stage - 1] : stages[stage]]
         for i in range(part.size):
             squares += part[i] * part[i]
-    return squares
+    return float(squares)
 
 
 @kernel

@@ -50,7 +50,7 @@ class Tracker(NamedTuple):
     correlation: Float32  # (BLOCK_FRAMES, lags + 16)
     peaks: Float32  # (BLOCK_FRAMES, 6, lags / 2 + 16): each frame's local maxima
     peak_counts: Int64
-    followers: Float64  # peak, its decay, floor, recent octaves below 200 Hz, lasting peak
+    followers: Float64  # peak, its decay, floor, lasting peak, recent octaves below 200 Hz
     path_costs: Float32  # (2, STATES): the cost and the log lag of each state's best path
     log_lags: Float32  # (frames, STATES)
     state_costs: Float32  # (frames, STATES)

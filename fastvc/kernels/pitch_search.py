@@ -24,6 +24,7 @@ from fastvc.kernels.pitch_candidates import find_candidates, remove_rumble
 from fastvc.kernels.simd import load8, splat8, store, where_less
 from fastvc.kernels.vector_math import LANES, log
 
+_RECENT = 4  # among the followers
 _SILENT_DB = -96.0
 _NO_PEAK_DB = -200.0
 _DEEPEST_FLOOR_DB = 45.0  # below the peak; a moment of near silence must not hide later noise
@@ -42,8 +43,8 @@ def _follow_peak(weights: Costs, levels: Float32, peak: float, decay: float) -> 
 def _follow_levels(tracker: Tracker, first: int, stop: int) -> None:
     """Find the nearby peak and the noise floor, forwards and then back over what is known."""
     weights, levels = tracker.costs, tracker.levels
-    peak, decay, floor = tracker.followers[0], tracker.followers[1], tracker.followers[2]
-    lasting = tracker.followers[4]
+    followers = tracker.followers
+    peak, decay, floor, lasting = followers[0], followers[1], followers[2], followers[3]
     for frame in range(first, stop):
         peak, decay = _follow_peak(weights, levels[frame], peak, decay)
         if levels[frame, LEVEL] > _SILENT_DB:  # digital silence says nothing about the room
@@ -56,8 +57,8 @@ def _follow_levels(tracker: Tracker, first: int, stop: int) -> None:
             floor,
             lasting,
         )
-    tracker.followers[0], tracker.followers[1], tracker.followers[2] = peak, decay, floor
-    tracker.followers[4], peak = lasting, _NO_PEAK_DB
+    followers[0], followers[1], followers[2], followers[3] = peak, decay, floor, lasting
+    peak = _NO_PEAK_DB
     for frame in range(stop - 1, first - 1, -1):
         peak, decay = _follow_peak(weights, levels[frame], peak, decay)
         floor = min(floor + weights.floor_rise_db, levels[frame, FLOOR])
@@ -93,7 +94,7 @@ def _extend_paths(tracker: Tracker, first: int, stop: int) -> None:
     weights, paths = tracker.costs, tracker.path_costs
     _follow_levels(tracker, first, stop)
     lanes = load8(LANES, 0)
-    recent = tracker.followers[3]
+    recent = tracker.followers[_RECENT]
     per_jump = weights.per_octave_jump / math.log(2)
     for frame in range(first, stop):
         log_lags = log(simd.maximum(load8(tracker.log_lags, (frame, 0)), 1.0))
@@ -123,7 +124,7 @@ def _extend_paths(tracker: Tracker, first: int, stop: int) -> None:
         store(paths, (0, 0), best + simd.lane_max(0.0 - best))
         store(paths, (1, 0), log_lags)
         store(tracker.came_from, (frame, 0), came_from)
-    tracker.followers[3] = recent
+    tracker.followers[_RECENT] = recent
 
 
 @kernel

@@ -8,10 +8,10 @@ import numpy as np
 from fastvc.arrays import Float32, Float64, Int64, UInt8
 from fastvc.kernels import simd
 from fastvc.kernels.jit import inline, kernel
-from fastvc.kernels.simd import lane_sum, load8, splat8, store
+from fastvc.kernels.simd import lane_sum, load8, prefetch, splat8, store
 from fastvc.kernels.vector_math import log
 
-_WALKERS = 16
+_ITEMS_AHEAD = 2
 
 
 @inline
@@ -96,25 +96,28 @@ def split_node(
 
 
 @kernel
-def find_leaves(contexts: UInt8, nodes: Int64, roots: Int64, out: Int64) -> None:
-    """A node is (feature, mask, no, yes). A negative child or root n stands for leaf -1 - n."""
+def find_leaves(contexts: UInt8, nodes: Int64, roots: Int64, walkers: Int64, out: Int64) -> None:
+    """A node is (feature, mask, no, yes). A negative child or root n stands for leaf -1 - n.
+
+    Each row of `walkers` is room for an item and its node. They step down in turn, so that their
+    waits for memory overlap.
+    """
     for tree in range(roots.size):
-        for first in range(0, contexts.shape[0], _WALKERS):
-            # Several items step down in turn, so that their waits for memory overlap.
-            rows, places = contexts[first : first + _WALKERS], out[first : first + _WALKERS]
-            for item in range(rows.shape[0]):
-                places[item, tree] = roots[tree]
-            is_walking = roots[tree] >= 0
-            while is_walking:
-                is_walking = False
-                for item in range(rows.shape[0]):
-                    place = places[item, tree]
-                    node = nodes[max(place, 0)]
-                    child = node[2 + (node[1] >> np.int64(rows[item, node[0]]) & 1)]
-                    places[item, tree] = child if place >= 0 else place
-                    is_walking |= place >= 0
-            for item in range(rows.shape[0]):
-                places[item, tree] = -1 - places[item, tree]
+        for first in range(0, contexts.shape[0], walkers.shape[0]):
+            count = min(walkers.shape[0], contexts.shape[0] - first)
+            for n in range(count):
+                walkers[n, 0], walkers[n, 1] = first + n, roots[tree]
+                out[first + n, tree] = -1 - roots[tree]
+            while count and roots[tree] >= 0:
+                left = np.uint64(0)
+                for n in range(count):
+                    item, node = np.uint64(walkers[n, 0]), nodes[np.uint64(walkers[n, 1])]
+                    answer = node[1] >> np.int64(contexts[item, np.uint64(node[0])] & 63) & 1
+                    child = node[2 + answer]
+                    prefetch(nodes[max(child, 0)], 0)
+                    out[item, tree], walkers[left, 0], walkers[left, 1] = -1 - child, item, child
+                    left += np.uint64(child >= 0)
+                count = np.int64(left)
 
 
 @kernel
@@ -133,6 +136,9 @@ def average_leaves(table: Float32, leaves: Int64, out: Float32) -> None:
     """Each item's mean row of `table`, over its leaves."""
     share = np.float32(1 / leaves.shape[1])
     for item in range(leaves.shape[0]):
+        for leaf in leaves[min(item + _ITEMS_AHEAD, leaves.shape[0] - 1)]:
+            for i in range(0, table.shape[1], 16):
+                prefetch(table[leaf], i)
         total = out[item]
         for leaf in leaves[item]:
             row = table[leaf]

@@ -1,4 +1,4 @@
-"""Gaussian mixtures, fitted by expectation-maximisation."""
+"""Gaussian mixtures with scikit-learn's interface."""
 
 import inspect
 import math
@@ -8,64 +8,19 @@ from concurrent.futures import Executor
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from fastvc.arrays import Float32, Float64, Int64, UInt8, aligned_zeros
-from fastvc.batch.mapping import ordered_map
+from fastvc.arrays import Float32, Float64, Int64, thinned
 from fastvc.errors import InputError, check_choice, check_number, check_whole, import_extra
-from fastvc.kernels.gmm import schedule_skips, softmax_rows
+from fastvc.stats import em
 from fastvc.stats.checks import as_matrix
-from fastvc.stats.gaussians import KINDS, Gaussians, Statistics
-from fastvc.stats.kmeans import kmeans
+from fastvc.stats.gaussians import KINDS, Gaussians
 
-_BLOCK_VALUES = 1 << 16  # a block's rows and responsibilities stay in the second-level cache
-_TASK_ROWS = 8192
-_TASKS_IN_FLIGHT = 16
-_KEPT_BYTES = 1 << 27  # the most that is held for each of: scaled rows, skip counters
-_START_ROWS_PER_COMPONENT = 64
-_MAX_SKIPS = 6
 _PROGRESS = "converged_", "n_iter_", "lower_bound_"
 
 
 class ConvergenceWarning(UserWarning):
     """EM reached `max_iter` while the likelihood was still rising by more than `tol`."""
-
-
-class _Rows:
-    """Data as centred, scaled float32. Large data is converted a block at a time."""
-
-    def __init__(self, x: NDArray[Any], centre: Float64, scale: float, keep: bool = False) -> None:
-        self.x, self.centre, self.scale = x, centre, scale
-        self.kept: Float32 | None = None
-        if keep and 4 * x.size <= _KEPT_BYTES:
-            self.kept = np.concatenate([self[s : s + 1024] for s in range(0, len(x), 1024)])
-
-    def __getitem__(self, rows: slice | Int64) -> Float32:
-        if self.kept is not None:
-            return self.kept[rows]
-        scaled = ((self.x[rows] - self.centre) / self.scale).clip(-1e9, 1e9)
-        return scaled.astype(np.float32, order="C")
-
-
-def _expectations(
-    gaussians: Gaussians,
-    rows: _Rows,
-    start: int,
-    stop: int,
-    skips: UInt8 | None = None,
-    most: int = 0,
-) -> Iterator[tuple[Float32, Float32, Float64]]:
-    """Yield blocks of rows with their responsibilities and log likelihoods. Buffers are reused."""
-    size = min(max(_BLOCK_VALUES // (gaussians.constants.size + gaussians.dims), 96), stop - start)
-    shares, log_totals = aligned_zeros(size, gaussians.constants.size), np.empty(size)
-    for first in range(start, stop, max(size, 1)):
-        block = slice(first, min(first + size, stop))
-        x = rows[block]
-        gaussians.log_joint(x, shares[: len(x)], None if skips is None else skips[block])
-        if skips is not None:
-            schedule_skips(shares, most, skips[block])
-        softmax_rows(shares[: len(x)], log_totals)
-        yield x, shares[: len(x)], log_totals[: len(x)]
 
 
 class GaussianMixture:
@@ -164,23 +119,26 @@ class GaussianMixture:
         x = as_matrix(
             "x", x, min_rows=max(count, 2), columns=self.n_features_in_ if is_warm else None
         )
-        sample = x[:: -(-len(x) // 4096)].astype(np.float64)
+        sample = thinned(x, 4096).astype(np.float64)
         variances = sample.var(axis=0)
         scale = math.sqrt(variances.mean()) or max(float(x.max()) - float(x.min()), 1.0)
-        rows = _Rows(x, sample.mean(axis=0), scale, keep=True)
+        rows = em.Rows(x, sample.mean(axis=0), scale, keep=True)
         # Below a billionth of a column's variance, float32 could not tell values apart.
         floors = np.maximum(check_number("reg_covar", self.reg_covar, 0), 1e-9 * variances)
         floors = np.maximum(floors / scale**2, 1e-18)
 
-        gaussians = self._scaled(rows) if is_warm else self._start(rows, floors)
-        is_sparse = self.covariance_type == "full" and len(x) * gaussians.count <= _KEPT_BYTES
-        skips = np.zeros((len(x), gaussians.count), np.uint8) if is_sparse else None
-        self.lower_bound_ = -math.inf
+        if is_warm:
+            gaussians = self._scaled(rows)
+        else:
+            rng = np.random.default_rng(self.random_state)
+            gaussians = em.start_from_kmeans(rows, count, self.covariance_type, floors, rng)
+        rounds, self.lower_bound_ = em.rounds(gaussians, rows, floors, executor), -math.inf
         for self.n_iter_ in range(1, max_iter + 1):
-            previous = self.lower_bound_
-            statistics, total = self._sweep(gaussians, rows, skips, executor)
-            gaussians = _maximise(gaussians, statistics, floors)
-            self.lower_bound_ = total / len(x) - x.shape[1] * math.log(scale)
+            gaussians, likelihood = next(rounds)
+            previous, self.lower_bound_ = (
+                self.lower_bound_,
+                likelihood - x.shape[1] * math.log(scale),
+            )
             self.converged_ = abs(self.lower_bound_ - previous) < tol
             if self.converged_:
                 break
@@ -192,43 +150,6 @@ class GaussianMixture:
         self.covariances_ = gaussians.covariances * scale**2
         return self
 
-    def _start(self, rows: _Rows, floors: Float64) -> Gaussians:
-        count, rng = int(self.n_components), np.random.default_rng(self.random_state)
-        size = min(len(rows.x), max(_START_ROWS_PER_COMPONENT * count, 16384))
-        x = rows[np.sort(rng.choice(len(rows.x), size, replace=False))]
-        centres, labels = kmeans(x, count, rng)
-        unit = np.eye(x.shape[1]) if self.covariance_type == "full" else np.ones(x.shape[1])
-        gaussians = KINDS[self.covariance_type](
-            np.ones(count), centres.astype(np.float64), np.stack([unit] * count)
-        )
-        statistics, columns = gaussians.empty_statistics(), np.arange(gaussians.constants.size)
-        for start in range(0, size, 1024):
-            shares = (labels[start : start + 1024, None] == columns).astype(np.float32)
-            gaussians.add_statistics(x[start : start + 1024], shares, statistics)
-        return _maximise(gaussians, statistics, floors)
-
-    def _sweep(
-        self, gaussians: Gaussians, rows: _Rows, skips: UInt8 | None, executor: Executor | None
-    ) -> tuple[Statistics, float]:
-        """One E-step. Tasks are cut and summed in a fixed order, whatever the thread count."""
-
-        def run(start: int) -> tuple[Statistics, float]:
-            statistics, total = gaussians.empty_statistics(), 0.0
-            stop = min(start + _TASK_ROWS, len(rows.x))
-            most = min(self.n_iter_, _MAX_SKIPS)  # components move fast at first
-            for x, shares, log_totals in _expectations(gaussians, rows, start, stop, skips, most):
-                gaussians.add_statistics(x, shares, statistics)
-                total += log_totals.sum()
-            return statistics, total
-
-        statistics, total = gaussians.empty_statistics(), 0.0
-        starts = range(0, len(rows.x), _TASK_ROWS)
-        for parts, part_total in ordered_map(run, starts, executor, _TASKS_IN_FLIGHT):
-            total += part_total
-            for whole, part in zip(statistics, parts, strict=True):
-                whole += part
-        return statistics, float(total)
-
     @property
     def n_features_in_(self) -> int:
         return int(self.means_.shape[1])
@@ -239,7 +160,7 @@ class GaussianMixture:
             self.weights_, self.means_, self.covariances_
         ).precisions_cholesky
 
-    def _scaled(self, rows: _Rows) -> Gaussians:
+    def _scaled(self, rows: em.Rows) -> Gaussians:
         means = (self.means_ - rows.centre) / rows.scale
         return KINDS[self.covariance_type](self.weights_, means, self.covariances_ / rows.scale**2)
 
@@ -250,8 +171,8 @@ class GaussianMixture:
     def _posteriors(self, x: ArrayLike) -> Iterator[tuple[Float32, Float64]]:
         self._check_fitted()
         x = as_matrix("x", x, columns=self.n_features_in_)
-        rows = _Rows(x, self.weights_ @ self.means_, math.sqrt(self.covariances_.max()))
-        for _, shares, log_totals in _expectations(self._scaled(rows), rows, 0, len(x)):
+        rows = em.Rows(x, self.weights_ @ self.means_, math.sqrt(self.covariances_.max()))
+        for _, shares, log_totals in em.expectations(self._scaled(rows), rows, 0, len(x)):
             yield shares[:, : len(self.weights_)], log_totals - x.shape[1] * math.log(rows.scale)
 
     def score_samples(self, x: ArrayLike) -> Float64:
@@ -274,9 +195,3 @@ class GaussianMixture:
 def _progress_of(mixture: Any) -> dict[str, Any]:
     """How far EM came. A mixture whose parameters were set by hand has none of this."""
     return {name: getattr(mixture, name) for name in _PROGRESS if hasattr(mixture, name)}
-
-
-def _maximise(gaussians: Gaussians, statistics: Statistics, floors: Float64) -> Gaussians:
-    counts, means, covariances = gaussians.moments(statistics, floors)
-    counts = counts + 1e-12  # a component that no row chose keeps a finite log weight
-    return type(gaussians)(counts / counts.sum(), means, covariances)

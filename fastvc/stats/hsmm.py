@@ -6,7 +6,7 @@ import numpy as np
 
 from fastvc.arrays import Float32, Float64, Floats, Int64, Mask, aligned_zeros
 from fastvc.kernels import hsmm as kernels
-from fastvc.stats.moments import Gaussians
+from fastvc.stats.moments import StateGaussians
 
 MAX_FRAMES = 32_000  # durations are held in 16 bits
 _OUTLIER_SQUARES = 2.5  # per dimension; a click costs no more than this
@@ -21,7 +21,7 @@ class Topology(NamedTuple):
 
 
 def best_durations(
-    x: Floats, has_value: Mask, states: Gaussians, topology: Topology
+    x: Floats, has_value: Mask, states: StateGaussians, topology: Topology
 ) -> tuple[Int64, float] | None:
     """Each state's frames, 0 if it is skipped, and the log likelihood; None if no path fits."""
     frames, dims = x.shape

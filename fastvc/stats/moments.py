@@ -10,7 +10,7 @@ from fastvc.kernels import hsmm as kernels
 HEAD = 8  # segments, frames, weight, and spare columns; then come the sums and the squares
 
 
-class Gaussians(NamedTuple):
+class StateGaussians(NamedTuple):
     """A multi-space distribution in each row: a frame has a value with probability `presence`."""
 
     means: Float32
@@ -53,7 +53,7 @@ def pooled_variances(moments: Floats, dims: int) -> Floats:
     return np.maximum(squares / (weight + 1e-9) - (sums / (weight + 1e-9)) ** 2, 1e-6)[0]
 
 
-def estimate(moments: Floats, dims: int, prior_frames: float = 4.0) -> Gaussians:
+def estimate(moments: Floats, dims: int, prior_frames: float = 4.0) -> StateGaussians:
     """Each row's Gaussian. The variances of rows with few frames lean on those of the others."""
     frames, weights, sums, squares = split_moments(moments.astype(np.float64), dims)
     total = weights.sum() + 1e-9
@@ -64,4 +64,4 @@ def estimate(moments: Floats, dims: int, prior_frames: float = 4.0) -> Gaussians
         (scatter + prior_frames * usual) / (weights + prior_frames), 0.05 * usual
     )
     presence = ((weights + 0.05) / (frames + 0.1))[:, 0]
-    return Gaussians(*(array.astype(np.float32) for array in (means, variances, presence)))
+    return StateGaussians(*(array.astype(np.float32) for array in (means, variances, presence)))

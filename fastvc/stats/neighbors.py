@@ -5,7 +5,16 @@ from concurrent.futures import Executor
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastvc.arrays import Float32, Float64, Floats, Int64, aligned_empty, as_float64, pad_columns
+from fastvc.arrays import (
+    Float32,
+    Float64,
+    Floats,
+    Int64,
+    aligned_empty,
+    as_float64,
+    pad_columns,
+    thinned,
+)
 from fastvc.batch.mapping import ordered_map
 from fastvc.kernels import neighbors as kernels
 from fastvc.kernels.linear import TILE_ROWS, multiply_rows
@@ -21,7 +30,7 @@ _ROWS_PER_DIM = 24  # with fewer on either side, preparing to prune costs more t
 
 def _standardised(queries: Float64, points: Float64) -> tuple[Float32, Float32, float]:
     """Both, centred and scaled to suit float32, and the scale of their squared distances."""
-    sample = points[:: -(-len(points) // _SAMPLE)]
+    sample = thinned(points, _SAMPLE)
     centre = sample.sum(axis=0) / len(sample)
     extent = max(kernels.largest_offset(queries, centre), kernels.largest_offset(points, centre))
     factor = 1 / (extent or 1.0)
@@ -32,7 +41,7 @@ def _standardised(queries: Float64, points: Float64) -> tuple[Float32, Float32, 
 
 
 def _on_principal_axes(queries: Float32, points: Float32) -> tuple[Float32, Float32]:
-    sample = points[:: -(-len(points) // _SAMPLE)]
+    sample = thinned(points, _SAMPLE)
     axes = pad_columns(np.linalg.eigh((sample.T @ sample).astype(np.float64))[1][:, ::-1])
     asked, offered = (aligned_empty(len(rows), axes.shape[1]) for rows in (queries, points))
     multiply_rows(queries, axes, asked)

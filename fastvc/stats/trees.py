@@ -53,7 +53,7 @@ class Forest(NamedTuple):
     def leaves(self, contexts: UInt8) -> Int64:
         """Shape (contexts, trees)."""
         out = np.empty((len(contexts), len(self.roots)), np.int64)
-        kernels.find_leaves(contexts, self.nodes, self.roots, out)
+        kernels.find_leaves(contexts, self.nodes, self.roots, np.empty((64, 2), np.int64), out)
         return out
 
 

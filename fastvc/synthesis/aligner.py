@@ -18,7 +18,7 @@ from fastvc.stats import transforms
 from fastvc.stats.gaussians import DiagonalGaussians
 from fastvc.stats.hsmm import Topology, best_durations
 from fastvc.stats.mlpg import append_deltas
-from fastvc.stats.moments import Gaussians, add_moments, empty_moments, estimate
+from fastvc.stats.moments import StateGaussians, add_moments, empty_moments, estimate
 from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.takes import (
     MAX_STATE_FRAMES,
@@ -44,7 +44,9 @@ class Path(NamedTuple):
     durations: Int64  # 0 for the pauses that are not there
 
 
-def duration_costs(lengths: Gaussians, is_pause: Mask, weight: float, tail_cost: float) -> Float64:
+def duration_costs(
+    lengths: StateGaussians, is_pause: Mask, weight: float, tail_cost: float
+) -> Float64:
     """The rows of `Topology.durations`. A pause's middle state may last for any time.
 
     Frames are not independent, so durations need a `weight` against them. `tail_cost` is that of
@@ -99,7 +101,7 @@ class _Speaker:
     def features(self, take: Take) -> Float32:
         return transforms.apply(self.transform, self.standard(take))
 
-    def fit(self, sounds: Gaussians, paths: Sequence[tuple[Take, Path]]) -> None:
+    def fit(self, sounds: StateGaussians, paths: Sequence[tuple[Take, Path]]) -> None:
         chosen = evenly(paths, _TRANSFORM_TAKES)
         if not chosen:
             return
@@ -115,8 +117,8 @@ class _Speaker:
 
 @dataclass(frozen=True, eq=False)
 class Aligner:
-    sounds: Gaussians  # a row for each state of each phone; `presence` is the voiced share
-    lengths: Gaussians  # in frames
+    sounds: StateGaussians  # a row for each state of each phone; `presence` is the voiced share
+    lengths: StateGaussians  # in frames
 
     @classmethod
     def _estimated(

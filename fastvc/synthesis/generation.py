@@ -9,7 +9,7 @@ from fastvc.arrays import Float32, Float64, Floats, Int64, Mask, UInt8, evenly
 from fastvc.audio import FRAME_RATE
 from fastvc.dsp.pitch import limit_f0
 from fastvc.stats.mlpg import solve_trajectory
-from fastvc.stats.moments import Gaussians
+from fastvc.stats.moments import StateGaussians
 from fastvc.synthesis.contexts import PHONE
 from fastvc.synthesis.model import Model
 from fastvc.synthesis.takes import N_STATES, Take, speech_frames
@@ -26,7 +26,7 @@ class Parameters(NamedTuple):
     is_spoken: Mask  # not in a pause
 
 
-def _trajectory(states: Gaussians, durations: Int64) -> Float64:
+def _trajectory(states: StateGaussians, durations: Int64) -> Float64:
     means, variances = (
         array.astype(np.float64).reshape(durations.size, 3, -1).repeat(durations, axis=0)
         for array in states[:2]

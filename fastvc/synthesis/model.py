@@ -10,7 +10,7 @@ from fastvc.arrays import Float32, Floats, Int64, UInt8
 from fastvc.batch.mapping import ordered_map
 from fastvc.stats.hsmm import Topology, best_durations
 from fastvc.stats.mlpg import append_deltas
-from fastvc.stats.moments import Gaussians, add_moments, empty_moments, estimate, select_dims
+from fastvc.stats.moments import StateGaussians, add_moments, empty_moments, estimate, select_dims
 from fastvc.stats.trees import Forest, grow_tree, mean_of_leaves, sum_by_leaf
 from fastvc.synthesis.aligner import DIMS, LEARNING_COSTS, duration_costs
 from fastvc.synthesis.takes import N_CEPSTRA, STREAMS, Take
@@ -41,17 +41,17 @@ PRESETS = {
 
 class Stream(NamedTuple):
     forest: Forest  # all the trees of the first state, then those of the second, ...
-    table: Gaussians
+    table: StateGaussians
     n_states: int
 
     def leaves(self, contexts: UInt8) -> Int64:
         """Shape (phones * states, trees)."""
         return self.forest.leaves(contexts).reshape(len(contexts) * self.n_states, -1)
 
-    def predict(self, contexts: UInt8) -> Gaussians:
+    def predict(self, contexts: UInt8) -> StateGaussians:
         """A row for each state of each phone: the mean of what the trees say."""
         leaves, (means, variances, presence) = self.leaves(contexts), self.table
-        return Gaussians(
+        return StateGaussians(
             mean_of_leaves(means, leaves),
             mean_of_leaves(variances, leaves),
             presence[leaves].mean(axis=1),
@@ -109,7 +109,7 @@ def realign(model: Model, take: Take, cost_weights: tuple[float, float] = LEARNI
     """Move a take's boundaries to where the context-dependent model would have them."""
     spectrum, lengths = (model[name].predict(take.contexts) for name in ("spectrum", "duration"))
     means, variances = (array[:, _ALIGNED_DIMS] for array in spectrum[:2])
-    sounds = Gaussians(means, variances, model["pitch"].predict(take.contexts).presence)
+    sounds = StateGaussians(means, variances, model["pitch"].predict(take.contexts).presence)
     ends: Floats = np.cumsum(take.durations)
     bounds = np.c_[ends - take.durations.ravel() - _REACH_FRAMES, ends + _REACH_FRAMES]
     costs = duration_costs(lengths, take.is_pause, *cost_weights)

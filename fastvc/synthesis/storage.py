@@ -4,7 +4,7 @@ import numpy as np
 
 from fastvc.errors import ModelFileError
 from fastvc.io.model_file import Arrays, bounded, group, grouped, shaped
-from fastvc.stats.moments import Gaussians
+from fastvc.stats.moments import StateGaussians
 from fastvc.stats.trees import Forest
 from fastvc.synthesis.aligner import DIMS, Aligner
 from fastvc.synthesis.contexts import FEATURES, Contexts
@@ -22,9 +22,9 @@ def export(aligner: Aligner, model: Model, variance: GlobalVariance) -> Arrays:
     return arrays
 
 
-def _gaussians(arrays: Arrays, rows: int, dims: int) -> Gaussians:
+def _gaussians(arrays: Arrays, rows: int, dims: int) -> StateGaussians:
     shapes = {"means": (rows, dims), "variances": (rows, dims), "presence": (rows,)}
-    table = Gaussians(
+    table = StateGaussians(
         *(np.ascontiguousarray(shaped(arrays, name, *shapes[name]), np.float32) for name in shapes)
     )
     if table.variances.min() < 1e-12 or max(np.abs(array).max() for array in table) > 1e4:

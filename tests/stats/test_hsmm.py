@@ -7,7 +7,7 @@ from scipy import stats
 
 from fastvc.stats import transforms
 from fastvc.stats.hsmm import Topology, best_durations
-from fastvc.stats.moments import Gaussians, add_moments, empty_moments, estimate
+from fastvc.stats.moments import StateGaussians, add_moments, empty_moments, estimate
 from fastvc.stats.trees import Forest, grow_tree, mean_of_leaves, sum_by_leaf
 
 
@@ -21,7 +21,7 @@ def test_the_path_is_the_best_of_all_segmentations(seed, frames):
     rng = np.random.default_rng(seed)
     x, voiced = rng.uniform(-1, 1, (frames, 3)), rng.random(frames) < 0.5
     parts = rng.uniform(-0.5, 0.5, (5, 3)), rng.uniform(0.6, 2, (5, 3)), rng.uniform(0.1, 0.9, 5)
-    states = Gaussians(*(part.astype(np.float32) for part in parts))
+    states = StateGaussians(*(part.astype(np.float32) for part in parts))
     costs = rng.uniform(0.3, 3, (5, 4))
     densities = stats.norm.logpdf(x[:, None], parts[0], parts[1] ** 0.5).sum(axis=2)
     densities += np.log(np.where(voiced[:, None], parts[2], 1 - parts[2]))
@@ -41,7 +41,7 @@ def test_the_path_is_the_best_of_all_segmentations(seed, frames):
 
 
 def test_too_few_frames_give_no_path():
-    states = Gaussians(*np.ones((2, 5, 1), np.float32), np.ones(5, np.float32))
+    states = StateGaussians(*np.ones((2, 5, 1), np.float32), np.ones(5, np.float32))
     topology = Topology(np.ones((5, 4)), np.full(5, -1), np.tile([0, 4], (5, 1)))
     assert best_durations(np.zeros((4, 1)), np.ones(4, bool), states, topology) is None
 
