@@ -36,7 +36,7 @@ def cepstra(part):
     return np.concatenate(blocks)[:20_000]
 
 
-@pytest.mark.parametrize("rows", [1000, pytest.param(20_000, marks=floor(1.2))])
+@pytest.mark.parametrize("rows", [100, 1000, 3000, pytest.param(20_000, marks=floor(1.2))])
 def test_nearest_neighbors(race, rows):
     queries, points = triframes("source")[:rows], triframes("target")[:rows]
     race(
