@@ -59,3 +59,19 @@ def test_filter_agrees_with_the_impulse_response_from_sptk():
     )
     response = pysptk.c2ir(pysptk.freqt(cepstrum, 511, -ALPHA), 512)
     np.testing.assert_allclose(out[2000:-2000], np.convolve(audio, response)[:4000], atol=1e-4)
+
+
+@pytest.mark.parametrize(("rate", "stride"), [(16_000, 1), (16_000, 2), (8000, 2), (44_100, 2)])
+def test_a_changing_filter_fades_between_the_steady_ones(rate, stride):
+    audio = np.pad(noise(rate // 10), 6000)
+    changes = noise(11 * 32, 0.3, seed=1).reshape(11, 32) * np.float32(0.8) ** np.arange(
+        32, dtype="f"
+    )
+    ends = np.arange(len(changes)) * stride * rate // 200
+    steady = [apply_changes(audio, 6000, rate, np.tile(row, (11, 1)), stride) for row in changes]
+    expected = sum(
+        np.interp(np.arange(ends[-1]), ends, own) * filtered[6000:][: ends[-1]]
+        for own, filtered in zip(np.eye(len(changes)), steady, strict=True)
+    )
+    found = apply_changes(audio, 6000, rate, changes, stride)[6000:][: ends[-1]]
+    np.testing.assert_allclose(found, expected, atol=1e-5)

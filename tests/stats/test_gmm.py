@@ -136,17 +136,22 @@ def test_errors_and_warnings():
         GaussianMixture().fit(x).score(x[:, :1])
 
 
-def test_regression_agrees_with_the_formula():
-    z = blobs(2000, 6)
-    gmm, x = GaussianMixture(3).fit(z), z[:200, :3]
-    densities, predictions = [], []
+@pytest.mark.parametrize(
+    ("dims", "deciding"), [(1, None), (3, None), (16, None), (20, np.r_[:9, 11:20])]
+)
+def test_regression_agrees_with_the_formula(dims, deciding):
+    z = blobs(2000, 2 * dims, distance=dims**-0.5) + 100  # they overlap, so the shares matter
+    gmm, x = GaussianMixture(3).fit(z), z[:200, :dims]
+    columns = np.arange(dims) if deciding is None else deciding
+    log_densities, predictions = [], []
     for weight, mean, covariance in zip(gmm.weights_, gmm.means_, gmm.covariances_, strict=True):
-        densities.append(weight * stats.multivariate_normal(mean[:3], covariance[:3, :3]).pdf(x))
-        predictions.append(
-            mean[3:] + (x - mean[:3]) @ np.linalg.solve(covariance[:3, :3], covariance[:3, 3:])
-        )
-    expected = np.einsum("kn,knd->nd", densities / np.sum(densities, axis=0), predictions)
-    found = ConditionalGaussians(gmm.weights_, gmm.means_, gmm.covariances_).predict(x)[0]
+        marginal = stats.multivariate_normal(mean[columns], covariance[np.ix_(columns, columns)])
+        log_densities.append(np.log(weight) + marginal.logpdf(x[:, columns]))
+        slopes = np.linalg.solve(covariance[:dims, :dims], covariance[:dims, dims:])
+        predictions.append(mean[dims:] + (x - mean[:dims]) @ slopes)
+    expected = np.einsum("kn,knd->nd", special.softmax(log_densities, axis=0), predictions)
+    mixture = ConditionalGaussians(gmm.weights_, gmm.means_, gmm.covariances_, deciding)
+    found = mixture.predict(x)[0]
     np.testing.assert_allclose(found, expected, atol=0.1)  # components under 1% are left out
     assert np.median(np.abs(found - expected)) < 1e-3
 

@@ -21,6 +21,18 @@ def test_agrees_with_the_distance_matrix(queries, points, dims, offset, scale):
     np.testing.assert_array_equal(nearest_neighbors(a, b), cdist(a, b).argmin(axis=1))
 
 
+@pytest.mark.parametrize("dims", [3, 30, 100])
+def test_pruning_on_principal_axes_stays_exact(dims):
+    rng = np.random.default_rng(dims)
+    mixing = rng.normal(size=(dims, dims)) * 0.93 ** np.arange(dims)[:, None]
+    points = rng.normal(size=(4500, dims)) @ mixing
+    points[1::2] = points[::2] + 1e-7 * rng.normal(size=(2250, dims))  # float32 cannot tell these
+    queries = rng.normal(size=(2500, dims)) @ mixing
+    np.testing.assert_array_equal(
+        nearest_neighbors(queries, points), cdist(queries, points).argmin(axis=1)
+    )
+
+
 def test_ties_go_to_the_first_point():
     grid = np.random.default_rng(0).integers(0, 2, size=(3000, 14))
     np.testing.assert_array_equal(
