@@ -18,6 +18,7 @@ import time
 import traceback
 import warnings
 from collections import Counter
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -29,7 +30,8 @@ from fastvc.demo.run import AUDIO_FOLDER
 from fastvc.io.alignments import read_labels
 from fastvc.io.f0_files import read_f0, write_f0
 from fastvc.io.recordings import list_recordings, list_speakers
-from fastvc.io.transcripts import read_corpus, read_sentences
+from fastvc.io.transcript_files import read_sentences
+from fastvc.io.transcripts import read_corpus
 from fastvc.synthesis.text.language import language_named
 
 RATE, SLOW_S = 16_000, 3.0
@@ -198,7 +200,8 @@ def use(model):
     else:
         check_finite(model.say("Hello, is it you?"))
         text = (AUDIO_FOLDER / "john-train.txt").read_text("utf-8").splitlines()[0]
-        model.align([(speech(), RATE, text)], workers=1)
+        with suppress(fastvc.InputError):  # a small voice may take the text for a wrong one
+            model.align([(speech(), RATE, text)], workers=1)
 
 
 def fuzz_model(rng, folder, *models):

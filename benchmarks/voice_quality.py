@@ -20,7 +20,7 @@ from results import markdown
 
 import fastvc
 from fastvc.io.alignments import read_labels
-from fastvc.io.transcripts import read_sentences
+from fastvc.io.transcript_files import read_sentences
 
 MEASURES = ["wer", "similarity", "mos"]
 

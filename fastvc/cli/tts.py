@@ -101,7 +101,7 @@ def _standard_input() -> str:
 def _texts(text: str | None, file: str | None, output: str) -> dict[str, str]:
     """What to say, by the file that it goes to."""
     from fastvc.io.text_files import read_text
-    from fastvc.io.transcripts import read_sentences
+    from fastvc.io.transcript_files import read_sentences
 
     if text is not None:
         return {output: _standard_input() if text == "-" else text}

@@ -120,7 +120,7 @@ def guess_speaker(path: PathLike) -> str:
     file = Path(os.path.abspath(path))
     if match := _LIBRISPEECH_ID.fullmatch(file.stem):
         return match[1]
-    return next(folder.name for folder in file.parents if folder.name.lower() not in _AUDIO_FOLDERS)
+    return next((up.name for up in file.parents if up.name.lower() not in _AUDIO_FOLDERS), "")
 
 
 def list_speakers(folder: PathLike) -> dict[str, list[Recording]]:

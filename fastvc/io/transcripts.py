@@ -17,9 +17,7 @@ from fastvc.io.atomic import PathLike
 from fastvc.io.listing import find_audio, is_audio
 from fastvc.io.recordings import Recording, guess_speaker, list_recordings
 from fastvc.io.text_files import read_text, text_lines
-from fastvc.io.transcript_files import FORMATS, LineParser, read_sentences
-
-__all__ = ["Corpus", "CorpusSource", "Utterance", "read_corpus", "read_sentences"]
+from fastvc.io.transcript_files import FORMATS, LineParser
 
 CorpusSource = PathLike | Iterable[PathLike | tuple[PathLike, str] | tuple[ArrayLike, int, str]]
 
@@ -144,6 +142,12 @@ class _Finder:
         return Utterance(recording, text, next(filter(None, named), guess_speaker(audio)))
 
 
+def listed(source: Any) -> list[Any]:
+    """The items of a collection, or else the one item that `source` is."""
+    is_collection = isinstance(source, Iterable) and not isinstance(source, str)
+    return list(source) if is_collection else [source]
+
+
 def _absolute(path: PathLike) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
 
@@ -171,10 +175,7 @@ def read_corpus(source: CorpusSource, role: str) -> Corpus:
 
     A corpus in which nothing has a transcript is an error.
     """
-    items = (
-        list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
-    )
-    if not items:
+    if not (items := listed(source)):
         raise InputError(f"the {role} has no recordings")
     corpus, finder = Corpus([], []), _Finder()
     for number, item in enumerate(items):

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastvc.errors import InputError, LeftOutWarning
 from fastvc.io import kaldi
-from fastvc.io.transcripts import Corpus, CorpusSource, read_corpus
+from fastvc.io.transcripts import Corpus, CorpusSource, listed, read_corpus
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.takes import Take, by_speaker
@@ -20,12 +20,6 @@ _FITTING_MISFIT = 5.0
 _MOST_USUAL_MISFIT = 5.7  # of a speaker's median; above it, the transcripts are wrong throughout
 _RELATIVE_MISFITS = 1.25, 2.1  # over that median: the least and the most that the limit is
 _LEAST_CONTRAST = 1.8  # of wrong transcripts' misfit over right ones'; 3 or more is usual
-
-
-def _listed(source: Any) -> list[Any]:
-    return (
-        list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
-    )
 
 
 def _is_folder(item: object) -> bool:
@@ -39,7 +33,7 @@ def read_corpora(sources: CorpusSource | Iterable[CorpusSource]) -> Corpus:
     """
     whole: list[Any] = []
     single: list[Any] = []
-    for item in _listed(sources):
+    for item in listed(sources):
         (whole if _is_folder(item) or isinstance(item, list) else single).append(item)
     if single or not whole:
         whole.append(single)
@@ -56,7 +50,7 @@ def read_corpora(sources: CorpusSource | Iterable[CorpusSource]) -> Corpus:
 
 def read_speaker(source: CorpusSource, speaker: str | None, role: str) -> Corpus:
     """One speaker's recordings. Subfolders may be sessions, but `utt2spk` does name speakers."""
-    items = _listed(source)
+    items = listed(source)
     corpus = read_corpus(items, role)
     names = sorted({one.speaker for one in corpus.utterances})
     some = ", ".join(names[:8]) + ", ..." * (len(names) > 8)

@@ -5,7 +5,8 @@ from signals import RATE
 import fastvc
 from fastvc import InputError
 from fastvc.io.recordings import list_recordings, list_speakers
-from fastvc.io.transcripts import read_corpus, read_sentences
+from fastvc.io.transcript_files import read_sentences
+from fastvc.io.transcripts import read_corpus
 
 SAID = 'She said "hi", twice.'
 LAYOUTS = {
@@ -117,6 +118,13 @@ def test_bad_segments(tmp_path, line, message):
     save(tmp_path, {"wav.scp": "r r.wav", "segments": line})
     with pytest.raises(InputError, match=message):
         list_recordings(tmp_path, "corpus")
+
+
+def test_a_folder_in_place_of_a_recording_is_named(tmp_path):
+    (tmp_path / "wav.scp").write_text("one /\n")
+    (tmp_path / "text").write_text("one Hello.\n")
+    with pytest.raises(InputError, match=r"^/: "):
+        read_corpus(tmp_path, "corpus").utterances[0].recording.load()
 
 
 def test_speakers_by_subfolder_or_id(ann):
