@@ -92,7 +92,7 @@ def test_spectral_envelope(race, is_long):
     race_on(race, is_long, "`spectral_envelope`", ours, "CheapTrick", theirs)
 
 
-@sizes(floor=6.5)
+@sizes(floor=8)
 def test_convert_pitch(race, converters, is_long):
     convert = converters["pitch only"].convert
     race_on(
@@ -105,7 +105,7 @@ def test_convert_pitch(race, converters, is_long):
     )
 
 
-@sizes(floor=14)
+@sizes(floor=30)
 def test_convert_voice(race, converters, is_long):
     convert = converters["whole voice"].convert
     race_on(

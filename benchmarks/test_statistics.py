@@ -36,9 +36,20 @@ def cepstra(part):
     return np.concatenate(blocks)[:20_000]
 
 
-@pytest.mark.parametrize("rows", [100, 1000, 3000, pytest.param(20_000, marks=floor(1.2))])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        (100, 100),
+        (1, 20_000),
+        (20_000, 256),
+        (1000, 1000),
+        (3000, 3000),
+        pytest.param((20_000, 20_000), marks=floor(1.2)),
+    ],
+    ids=str,
+)
 def test_nearest_neighbors(race, rows):
-    queries, points = triframes("source")[:rows], triframes("target")[:rows]
+    queries, points = triframes("source")[: rows[0]], triframes("target")[: rows[1]]
     race(
         "`nearest_neighbors`",
         f"{len(queries):,} x {len(points):,} tri-frames",

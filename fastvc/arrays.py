@@ -20,10 +20,14 @@ Item = TypeVar("Item")
 _CACHE_LINE_FLOATS = 16
 
 
-def as_float64(values: ArrayLike) -> Float64:
+def as_contiguous(values: ArrayLike, dtype: type[np.floating]) -> NDArray[Any]:
     """The one layout that kernels are compiled for: contiguous, aligned and writable."""
-    array = np.asarray(values, np.float64, order="C")
+    array = np.asarray(values, dtype, order="C")
     return array if array.flags.carray else array.copy()
+
+
+def as_float64(values: ArrayLike) -> Float64:
+    return as_contiguous(values, np.float64)
 
 
 def evenly(items: Sequence[Item], most: int) -> list[Item]:

@@ -67,7 +67,7 @@ def as_audio(audio: ArrayLike) -> Float32:
         mono = np.empty(len(array), np.float32)
         with np.errstate(over="ignore", invalid="ignore"):
             mix_into(array, mono, np.empty_like(mono))
-    if np.vdot(mono, mono) <= MAX_PEAK**2:  # settles nearly every case in one quick pass
+    if array.dtype.kind != "f" or np.vdot(mono, mono) <= MAX_PEAK**2:  # settles most cases quickly
         return mono
     peak = max(mono.max(initial=0), -mono.min(initial=0))
     if not np.isfinite(peak):

@@ -10,6 +10,7 @@ from fastvc.dsp.vocoder import FILTERS
 from fastvc.io.recordings import Recording
 from fastvc.io.transcripts import Utterance
 from fastvc.stats.histogram import HistogramEqualizer
+from fastvc.stats.neighbors import nearest_neighbors
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.takes import read_takes
@@ -60,4 +61,6 @@ def warmup() -> None:
         converter.stream(_RATE)
     train_verifier([low, high, low], n_mixtures=4)
     _hum(*low)
+    for dtype in np.float32, np.float64:
+        nearest_neighbors(*np.zeros((2, 1, 1), dtype))
     HistogramEqualizer().fit([0, 1], [0, 1]).transform([0.5])

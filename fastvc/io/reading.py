@@ -95,8 +95,10 @@ class _SoundFileReader(AudioReader):
     def __init__(self, path: PathLike) -> None:
         import soundfile
 
+        from fastvc.io.sequential import SequentialFile
+
         try:
-            self._file = soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path)
+            self._file = SequentialFile(os.fsencode(path) if os.name == "posix" else path)
         except (soundfile.LibsndfileError, TypeError) as error:
             cause = getattr(error, "error_string", "it has no header").rstrip(".")
             raise InputError(f"not a readable audio file ({cause})") from None
@@ -120,7 +122,7 @@ class _SoundFileReader(AudioReader):
         return sizes is not None and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE
 
     def _skip(self, count: int) -> None:
-        if not self._file.seekable():
+        if not self._file.can_seek():
             return super()._skip(count)
         try:
             self._left -= self._file.seek(count)
@@ -132,7 +134,8 @@ class _SoundFileReader(AudioReader):
             return None
         count = min(wanted, self._left, _BLOCK_FRAMES)
         try:
-            block = self._file.read(count, "float32")
+            # NumPy scales 16-bit samples several times faster than libsndfile does.
+            block = self._file.read(count, "int16" if self.subtype == "PCM_16" else "float32")
         except RuntimeError as error:
             raise InputError(f"{_DAMAGED} ({error})") from None
         # An MP3 without an index only has an estimate of its length.

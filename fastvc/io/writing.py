@@ -4,10 +4,10 @@ import errno
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastvc.arrays import Float32
 from fastvc.audio import check_layout, check_rate
@@ -68,21 +68,21 @@ def resample_blocks(blocks: Iterable[Float32], rate_in: int, rate_out: int) -> I
     yield limit_peaks(stream.resample_chunk(np.zeros(0, np.float32), last=True), rate_out)
 
 
-@cache
-def _unsynced_sound_file() -> Any:
-    """soundfile waits for the disk on closing, which takes as long as converting a sentence."""
-    import soundfile
-
-    return type("UnsyncedSoundFile", (soundfile.SoundFile,), {"flush": lambda _: None})
+def _as_int16(samples: Float32) -> NDArray[np.int16]:
+    """libsndfile takes several times as long for this."""
+    scaled = np.rint(samples * np.float32(32768))
+    return scaled.clip(-32768, 32767, out=scaled).astype(np.int16)
 
 
 def write_blocks(path: PathLike, blocks: Iterable[Float32], rate: int, encoding: Encoding) -> int:
     """Write samples that are within full scale straight to `path`, and return their count."""
     import soundfile
 
+    from fastvc.io.sequential import SequentialFile
+
     with open(path, "wb", buffering=0) as raw:
         try:
-            file = _unsynced_sound_file()(
+            file = SequentialFile(
                 raw.fileno(), "w", rate, 1, encoding.subtype, format=encoding.format, closefd=False
             )
         except soundfile.LibsndfileError as error:
@@ -95,7 +95,8 @@ def write_blocks(path: PathLike, blocks: Iterable[Float32], rate: int, encoding:
                 total += block.size
                 try:
                     for start in range(0, block.size, _WRITE_FRAMES):
-                        file.write(block[start : start + _WRITE_FRAMES])
+                        piece = block[start : start + _WRITE_FRAMES]
+                        file.write(_as_int16(piece) if encoding.subtype == "PCM_16" else piece)
                 except (soundfile.LibsndfileError, AssertionError):
                     raw.write(bytes(1 << 16))
                     raise OSError(errno.EIO, os.strerror(errno.EIO)) from None

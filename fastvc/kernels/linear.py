@@ -35,6 +35,16 @@ def accumulate_tile(
 
 
 @inline
+def store_tile(out: Float32, first: int, column: int, tile: Tile) -> None:
+    store(out, (first, column), tile[0])
+    store(out, (first + 1, column), tile[1])
+    store(out, (first + 2, column), tile[2])
+    store(out, (first + 3, column), tile[3])
+    store(out, (first + 4, column), tile[4])
+    store(out, (first + 5, column), tile[5])
+
+
+@inline
 def consecutive_rows(first: int, count: int) -> Rows:
     """Six rows from `first` on; past the end, the last row repeats."""
     last = count - 1
@@ -85,12 +95,7 @@ def multiply_rows(left: Float32, matrix: Float32, out: Float32) -> None:
         rows = consecutive_rows(first, count)
         for column in range(0, width, TILE_COLUMNS):
             tile = accumulate_tile(fill_tile(splat16(0.0)), left, rows, matrix, 0, inner, column)
-            store(out, (first, column), tile[0])
-            store(out, (first + 1, column), tile[1])
-            store(out, (first + 2, column), tile[2])
-            store(out, (first + 3, column), tile[3])
-            store(out, (first + 4, column), tile[4])
-            store(out, (first + 5, column), tile[5])
+            store_tile(out, first, column, tile)
     for row in range(tiled, count):
         multiply(left[row], matrix, out[row])
 

@@ -10,11 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastvc.arrays import Float32, Float64, Int64
+from fastvc.arrays import Float32, Float64, Floats, Int64
 from fastvc.kernels import simd
-from fastvc.kernels.jit import brief_kernel, helper, inline, kernel
-from fastvc.kernels.linear import TILE_ROWS, Tile, accumulate_tile, consecutive_rows, fill_tile
+from fastvc.kernels.jit import brief_kernel, inline, kernel
+from fastvc.kernels.linear import (
+    TILE_ROWS,
+    Tile,
+    accumulate_tile,
+    consecutive_rows,
+    fill_tile,
+    store_tile,
+)
 from fastvc.kernels.simd import load16, splat16, store
+
+_CACHED_POINTS = 64
 
 
 class Index(NamedTuple):
@@ -66,12 +75,38 @@ def fill_panels(index: Index, coordinates: Float32) -> None:
             terms[0, lane] = math.inf
 
 
-@helper
-def _squared_distance(query: Float64, point: Float64) -> float:
+@inline
+def _squared_distance(query: Floats, point: Floats) -> float:
     distance = 0.0
     for i in range(query.size):
-        distance += (query[i] - point[i]) ** 2
+        distance += (np.float64(query[i]) - np.float64(point[i])) ** 2
     return distance
+
+
+@inline
+def _compare_all(queries: Floats, points: Floats, labels: Int64, distances: Float64) -> float:
+    """Measure every pair, and return the distances' sum, which shows any NaN or infinity."""
+    total = 0.0
+    for first in range(0, points.shape[0], _CACHED_POINTS):
+        block = points[first : first + _CACHED_POINTS]
+        for q in range(queries.shape[0]):
+            best, least = labels[q], distances[q]
+            for n in range(block.shape[0]):
+                distance = _squared_distance(queries[q], block[n])
+                best, least = (first + n, distance) if distance < least else (best, least)
+                total += distance
+            labels[q], distances[q] = best, least
+    return total
+
+
+@kernel
+def compare_singles(queries: Float32, points: Float32, labels: Int64, distances: Float64) -> float:
+    return _compare_all(queries, points, labels, distances)
+
+
+@kernel
+def compare_doubles(queries: Float64, points: Float64, labels: Int64, distances: Float64) -> float:
+    return _compare_all(queries, points, labels, distances)
 
 
 @inline
@@ -118,10 +153,13 @@ def search(
     for first in range(0, count, TILE_ROWS):
         i0, i1, i2, i3, i4, i5 = consecutive_rows(first, count)
         rows = chosen[i0], chosen[i1], chosen[i2], chosen[i3], chosen[i4], chosen[i5]
-        for row, q in enumerate(rows):
+        for row in range(TILE_ROWS):
+            q = chosen[min(first + row, count - 1)]
             squares = _measure_query(coordinates[q], stages, row, rests)
             allowances[row] = 1e-30 + (index.rounding - 1) * squares
             limits[row] = min(distances[q] * index.scale, 1e30) + allowances[row]
+        for row in range(count - first, TILE_ROWS):
+            limits[row] = -1e30
         for panel in range(start, stop):
             tile = fill_tile(load16(index.terms, (panel, 0, 0)))
             for stage in range(1, stages.size):
@@ -133,11 +171,12 @@ def search(
                 ):
                     break
             else:
-                for row, partial in enumerate(tile):
-                    store(work, (row, 0), partial)
-                for row, q in enumerate(rows):
-                    partial = load16(work, (row, 0))
+                store_tile(work, 0, 0, tile)
+                for row in range(min(TILE_ROWS, count - first)):
+                    q, partial = chosen[first + row], load16(work, (row, 0))
                     bits = simd.less_bits(partial, limits[row])
+                    if not bits:
+                        continue
                     # The likeliest comes first, and then rules most of the others out.
                     likeliest = bits & ~simd.less_bits(-simd.lane_max(0.0 - partial), partial)
                     while bits:

@@ -22,10 +22,10 @@ def check_finite(name: str, array: NDArray[Any]) -> None:
         raise InputError(f"{name} contains NaN or infinity")
 
 
-def as_matrix(
+def as_rows(
     name: str, values: ArrayLike, *, columns: int | None = None, min_rows: int = 1
 ) -> NDArray[Any]:
-    """Return a finite array of shape (rows, columns), without copying it."""
+    """Return an array of shape (rows, columns), without copying it."""
     array = as_numbers(name, values)
     if array.ndim != 2 or array.shape[1] == 0:
         raise InputError(
@@ -36,5 +36,12 @@ def as_matrix(
         raise InputError(f"{name} needs at least {min_rows} rows; got {len(array)}")
     if columns not in (None, array.shape[1]):
         raise InputError(f"{name} must have {columns} columns; got {array.shape[1]}")
-    check_finite(name, array)
+    return array
+
+
+def as_matrix(
+    name: str, values: ArrayLike, *, columns: int | None = None, min_rows: int = 1
+) -> NDArray[Any]:
+    """Like `as_rows`, for values that must be finite."""
+    check_finite(name, array := as_rows(name, values, columns=columns, min_rows=min_rows))
     return array

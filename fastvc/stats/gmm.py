@@ -44,6 +44,7 @@ class GaussianMixture:
     converged_: bool
     n_iter_: int
     lower_bound_: float
+    _factorised: tuple[list[Float64], Gaussians] | None = None
 
     def __init__(
         self,
@@ -171,8 +172,12 @@ class GaussianMixture:
     def _posteriors(self, x: ArrayLike) -> Iterator[tuple[Float32, Float64]]:
         self._check_fitted()
         x = as_matrix("x", x, columns=self.n_features_in_)
+        parameters = self.weights_, self.means_, self.covariances_
         rows = em.Rows(x, self.weights_ @ self.means_, math.sqrt(self.covariances_.max()))
-        for _, shares, log_totals in em.expectations(self._scaled(rows), rows, 0, len(x)):
+        # Factorising takes longer than scoring a few rows, so it is kept until a value changes.
+        if not (self._factorised and all(map(np.array_equal, self._factorised[0], parameters))):
+            self._factorised = [array.copy() for array in parameters], self._scaled(rows)
+        for _, shares, log_totals in em.expectations(self._factorised[1], rows, 0, len(x)):
             yield shares[:, : len(self.weights_)], log_totals - x.shape[1] * math.log(rows.scale)
 
     def score_samples(self, x: ArrayLike) -> Float64:

@@ -1,5 +1,6 @@
 """Exact nearest neighbours."""
 
+import math
 from concurrent.futures import Executor
 
 import numpy as np
@@ -11,6 +12,7 @@ from fastvc.arrays import (
     Floats,
     Int64,
     aligned_empty,
+    as_contiguous,
     as_float64,
     pad_columns,
     thinned,
@@ -18,11 +20,12 @@ from fastvc.arrays import (
 from fastvc.batch.mapping import ordered_map
 from fastvc.kernels import neighbors as kernels
 from fastvc.kernels.linear import TILE_ROWS, multiply_rows
-from fastvc.stats.checks import as_matrix
+from fastvc.stats.checks import as_rows, check_finite
 
 _QUERIES_PER_TASK = 192
-_PANELS_PER_CALL = 128  # these stay in the second-level cache while a task's queries pass
+_VALUES_PER_CALL = 1 << 17  # these stay in the second-level cache while a task's queries pass
 _CUTS = 12, 20, 32, 48, 80, 144, 256  # the dimensions after which a tile is tested
+_FEW_ROWS, _FEW_PRODUCTS = 24, 1 << 19  # up to these, measuring every pair is quickest
 _SAMPLE = 2000
 _ROUNDING = 2.0**-22  # of float32, with a margin
 _ROWS_PER_DIM = 24  # with fewer on either side, preparing to prune costs more than it saves
@@ -86,11 +89,10 @@ def find_neighbors(
         terms=aligned_empty(n_panels, stages.size, 16),
     )
     kernels.fill_panels(index, offered)
-    starts = range(0, n_panels, _PANELS_PER_CALL)
+    per_call = max(_VALUES_PER_CALL // (16 * max(dims, 64)), 1)
+    starts = range(0, n_panels, per_call)
     if len(starts) > 1:
-        centres = np.array(
-            [index.panels[n:][:_PANELS_PER_CALL].mean(axis=(0, 2)) / -2 for n in starts]
-        )
+        centres = np.array([index.panels[n:][:per_call].mean(axis=(0, 2)) / -2 for n in starts])
 
     def run(first: int) -> None:
         chosen = query_order[first : first + _QUERIES_PER_TASK]
@@ -103,11 +105,22 @@ def find_neighbors(
                 .tolist()
             )
         for start in (starts[block] for block in blocks):
-            stop = min(start + _PANELS_PER_CALL, n_panels)
+            stop = min(start + per_call, n_panels)
             kernels.search(index, start, stop, queries, asked, chosen, work, labels, distances)
 
     list(ordered_map(run, range(0, len(queries), _QUERIES_PER_TASK), executor))
     return labels, distances
+
+
+def _compare_all(queries: Floats, points: Floats) -> tuple[Int64, bool]:
+    """The labels, and whether all values were seen to be finite. One pass, with no preparation."""
+    is_single = queries.dtype == points.dtype == np.float32
+    compare = kernels.compare_singles if is_single else kernels.compare_doubles
+    labels, distances = np.zeros(len(queries), np.int64), np.full(len(queries), np.inf)
+    a, b = (
+        as_contiguous(rows, np.float32 if is_single else np.float64) for rows in (queries, points)
+    )
+    return labels, math.isfinite(compare(a, b, labels, distances)) and labels.size > 0
 
 
 def nearest_neighbors(queries: ArrayLike, points: ArrayLike) -> Int64:
@@ -119,6 +132,12 @@ def nearest_neighbors(queries: ArrayLike, points: ArrayLike) -> Int64:
     >>> nearest_neighbors([[0.9], [-3.0]], [[0.0], [1.0], [2.0]])
     array([1, 0])
     """
-    points = as_matrix("points", points)
-    queries = as_matrix("queries", queries, columns=points.shape[1], min_rows=0)
+    points = as_rows("points", points)
+    queries = as_rows("queries", queries, columns=points.shape[1], min_rows=0)
+    if min(len(queries), len(points)) <= _FEW_ROWS or queries.size * len(points) <= _FEW_PRODUCTS:
+        labels, is_finite = _compare_all(queries, points)
+        if is_finite:
+            return labels
+    check_finite("points", points)
+    check_finite("queries", queries)
     return find_neighbors(queries, points)[0]

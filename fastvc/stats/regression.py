@@ -9,6 +9,7 @@ from fastvc.arrays import (
     Int64,
     aligned_empty,
     aligned_zeros,
+    as_contiguous,
     pad_columns,
     round_up,
 )
@@ -107,7 +108,7 @@ class ConditionalGaussians:
         means, variances = np.empty(x.shape), np.empty(x.shape)
         regress(
             self.regressor(96, sharpness),
-            np.require(x, np.float32, ["C", "A", "W"]),
+            as_contiguous(x, np.float32),
             means,
             variances,
         )

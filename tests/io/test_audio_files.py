@@ -6,6 +6,7 @@ import soxr
 from signals import RATE, level_db, median_f0, vowel
 
 from fastvc import InputError, read_audio, track_pitch, write_audio
+from fastvc.io.reading import open_audio
 
 LOSSLESS = [
     *[
@@ -122,3 +123,19 @@ def test_a_container_with_odd_tags_is_read_and_an_unknown_codec_is_named(tmp_pat
     path.write_bytes(data.replace(b"A_OPUS", b"A_WHAT"))
     with pytest.raises(InputError, match="unknown codec"):
         read_audio(path)
+
+
+def test_an_mp3_decodes_in_blocks_as_it_does_whole(tmp_path, man):
+    write_audio(path := tmp_path / "a.mp3", man[: 20 * RATE], RATE)
+    with open_audio(path) as reader:
+        blocks = [reader.read(RATE) for _ in range(20)]
+    np.testing.assert_allclose(np.concatenate(blocks), soundfile.read(path)[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.aiff"])
+def test_sixteen_bits_round_to_the_nearest_step(tmp_path, name):
+    steps = np.array([-32768, -2.6, -0.4, 0, 0.4, 0.6, 32766.7, 32768])
+    write_audio(tmp_path / name, steps / 32768, RATE)
+    expected = [-32768, -3, 0, 0, 0, 1, 32767, 32767]
+    assert soundfile.read(tmp_path / name, dtype="int16")[0].tolist() == expected
+    assert (read_audio(tmp_path / name)[0] * 32768).tolist() == expected

@@ -186,3 +186,13 @@ def test_only_fitted_mixtures_move():
     for other in sklearn.mixture.GaussianMixture(), bayesian, None:
         with pytest.raises(InputError, match="expected a fitted"):
             GaussianMixture.from_sklearn(other)
+
+
+def test_scores_follow_a_change_of_the_parameters():
+    x = blobs(200, 3)
+    gmm = GaussianMixture(2).fit(x)
+    before = gmm.score_samples(x)
+    gmm.means_ += 5
+    np.testing.assert_allclose(gmm.score_samples(x + 5), before, atol=1e-4)
+    gmm.covariances_ *= 4
+    assert gmm.score(x + 5) == pytest.approx(gmm.to_sklearn().score(x + 5), abs=1e-4)

@@ -33,6 +33,14 @@ def test_pruning_on_principal_axes_stays_exact(dims):
     )
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8])
+@pytest.mark.parametrize(("queries", "points"), [(3, 9000), (9000, 3), (70, 70)])
+def test_few_rows_on_either_side(queries, points, dtype):
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-100, 100, (rows, 6)).astype(dtype)[:, ::2] for rows in (queries, points))
+    np.testing.assert_array_equal(nearest_neighbors(a, b), cdist(a, b).argmin(axis=1))
+
+
 def test_ties_go_to_the_first_point():
     grid = np.random.default_rng(0).integers(0, 2, size=(3000, 14))
     np.testing.assert_array_equal(
@@ -52,6 +60,8 @@ def test_differences_below_float32_precision_count():
         ([[1, 2]], [[1]], "1 columns"),
         ([[1]], np.zeros((0, 1)), "at least 1"),
         ([[np.inf]], [[1]], "NaN"),
+        ([[1]], [[1], [np.nan]], "points contains NaN"),
+        (np.zeros((0, 1)), [[np.nan]], "points contains NaN"),
         ([["a"]], [[1]], "real numbers"),
     ],
 )
