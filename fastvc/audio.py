@@ -80,6 +80,13 @@ def as_audio(audio: ArrayLike) -> Float32:
     return mono
 
 
+def as_integers(audio: Float32, dtype: Any) -> NDArray[np.signedinteger]:
+    """The nearest steps of a signed integer type."""
+    limits = np.iinfo(dtype)
+    steps = np.rint(np.multiply(audio, -limits.min, dtype=np.result_type(dtype, np.float32)))
+    return np.asarray(steps.clip(limits.min, limits.max, out=steps), dtype)
+
+
 def as_f0(f0_hz: ArrayLike, n_frames: int | None = None) -> Float32:
     """Return a contour in Hz with 0 where unvoiced. NaN, as librosa writes it, is unvoiced too."""
     f0 = as_array("F0", f0_hz)

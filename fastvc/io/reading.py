@@ -122,12 +122,14 @@ class _SoundFileReader(AudioReader):
         return sizes is not None and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE
 
     def _skip(self, count: int) -> None:
-        if not self._file.can_seek():
-            return super()._skip(count)
-        try:
-            self._left -= self._file.seek(count)
-        except RuntimeError as error:
-            raise InputError(f"{_DAMAGED} ({error})") from None
+        # The last second is decoded, since a lossy decoder needs the frames before the first one.
+        if count > self.rate and self._file.can_seek():
+            try:
+                self._left -= self._file.seek(count - self.rate)
+            except RuntimeError as error:
+                raise InputError(f"{_DAMAGED} ({error})") from None
+            count = self.rate
+        super()._skip(count)
 
     def _next_block(self, wanted: int) -> Float32 | None:
         if not self._left:

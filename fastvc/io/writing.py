@@ -7,10 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32
-from fastvc.audio import check_layout, check_rate
+from fastvc.audio import as_integers, check_layout, check_rate
 from fastvc.dsp.limiter import limit_peaks
 from fastvc.dsp.segments import Segment, join, split_array
 from fastvc.errors import InputError, naming
@@ -68,12 +68,6 @@ def resample_blocks(blocks: Iterable[Float32], rate_in: int, rate_out: int) -> I
     yield limit_peaks(stream.resample_chunk(np.zeros(0, np.float32), last=True), rate_out)
 
 
-def _as_int16(samples: Float32) -> NDArray[np.int16]:
-    """libsndfile takes several times as long for this."""
-    scaled = np.rint(samples * np.float32(32768))
-    return scaled.clip(-32768, 32767, out=scaled).astype(np.int16)
-
-
 def write_blocks(path: PathLike, blocks: Iterable[Float32], rate: int, encoding: Encoding) -> int:
     """Write samples that are within full scale straight to `path`, and return their count."""
     import soundfile
@@ -89,14 +83,15 @@ def write_blocks(path: PathLike, blocks: Iterable[Float32], rate: int, encoding:
             raw.write(b"\0")  # a full disk fails here too, and names itself
             cause = error.error_string.rstrip(".")
             raise InputError(f"cannot write {encoding.subtype} at {rate} Hz ({cause})") from None
-        total = 0
+        # NumPy rounds to 16 bits several times faster than libsndfile does.
+        total, is_16_bit = 0, encoding.subtype == "PCM_16"
         with file:
             for block in blocks:
                 total += block.size
                 try:
                     for start in range(0, block.size, _WRITE_FRAMES):
                         piece = block[start : start + _WRITE_FRAMES]
-                        file.write(_as_int16(piece) if encoding.subtype == "PCM_16" else piece)
+                        file.write(as_integers(piece, np.int16) if is_16_bit else piece)
                 except (soundfile.LibsndfileError, AssertionError):
                     raw.write(bytes(1 << 16))
                     raise OSError(errno.EIO, os.strerror(errno.EIO)) from None

@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from fastvc.arrays import Float32
-from fastvc.audio import MAX_CHANNELS
+from fastvc.audio import MAX_CHANNELS, as_integers
 from fastvc.conversion.stream import Stream
 from fastvc.errors import InputError, check_choice, check_whole
 
@@ -24,11 +24,9 @@ def convert_pipe(
 
     def write(block: Float32) -> None:
         nonlocal to_drop
-        samples, to_drop = block[to_drop:].astype(np.float64), max(to_drop - block.size, 0)
-        if dtype.kind == "i":
-            limits = np.iinfo(dtype)
-            samples = np.rint(samples * -limits.min).clip(limits.min, limits.max)
-        sink.write(samples.astype(dtype).repeat(channels).tobytes())
+        samples, to_drop = block[to_drop:], max(to_drop - block.size, 0)
+        encoded = as_integers(samples, dtype) if dtype.kind == "i" else samples.astype(dtype)
+        sink.write(encoded.repeat(channels).tobytes())
         sink.flush()
 
     while data := os.read(source_fd, _READ_BYTES):

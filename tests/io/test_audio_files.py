@@ -125,11 +125,16 @@ def test_a_container_with_odd_tags_is_read_and_an_unknown_codec_is_named(tmp_pat
         read_audio(path)
 
 
-def test_an_mp3_decodes_in_blocks_as_it_does_whole(tmp_path, man):
+def test_an_mp3_decodes_in_blocks_and_spans_as_it_does_whole(tmp_path, man):
     write_audio(path := tmp_path / "a.mp3", man[: 20 * RATE], RATE)
     with open_audio(path) as reader:
         blocks = [reader.read(RATE) for _ in range(20)]
-    np.testing.assert_allclose(np.concatenate(blocks), soundfile.read(path)[0], atol=1e-6)
+    whole = soundfile.read(path)[0]
+    np.testing.assert_allclose(np.concatenate(blocks), whole, atol=1e-6)
+    for start_s in range(19):
+        with open_audio(path) as reader:
+            reader.restrict(start_s, start_s + 1)
+            np.testing.assert_allclose(reader.read_rest(), blocks[start_s], atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.aiff"])
