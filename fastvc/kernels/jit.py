@@ -72,7 +72,11 @@ def brief_kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Make a function callable from kernels only. It is compiled once for all of them."""
+    """Make a function callable from kernels only. It is compiled once for all of them.
+
+    The cache holds a copy that is optimised again, and may then add in another order. If a first
+    run's samples differ from later runs', the helper that sums them must be `inline`.
+    """
     return cast(Function, numba.extending.register_jitable(**OPTIONS)(function))
 
 

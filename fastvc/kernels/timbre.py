@@ -87,7 +87,7 @@ def presence(frames_from_voice: float) -> float:
     return min(max(1 - (frames_from_voice - SPEECH_REACH_FRAMES) / _FADE_FRAMES, 0.0), 1.0)
 
 
-@helper
+@inline
 def compose_change(
     finish: Finish,
     shape: Float64,
