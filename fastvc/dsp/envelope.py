@@ -1,6 +1,7 @@
 """Spectral envelopes as mel-cepstra: log |H(w)| = sum of c[m] cos(m warp(w)), as in SPTK."""
 
 from functools import lru_cache
+from threading import get_ident
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -84,6 +85,11 @@ def new_analyser(max_half_window_s: float = 0.032) -> kernels.Analyser:
     )
 
 
+@lru_cache(maxsize=64)
+def _analyser_of(thread: int) -> kernels.Analyser:
+    return new_analyser()
+
+
 def log_powers(
     signal: Signal, f0_hz: Float32, stride: int = 1, out: Float32 | None = None
 ) -> Float32:
@@ -93,7 +99,9 @@ def log_powers(
     """
     out = np.empty((f0_hz.size, N_POINTS + 1), np.float32) if out is None else out
     origin, hop = margin(ANALYSIS_RATE), stride * kernels.HOP
-    kernels.analyse(new_analyser(), signal.analysis, origin, hop, np.ascontiguousarray(f0_hz), out)
+    kernels.analyse(
+        _analyser_of(get_ident()), signal.analysis, origin, hop, np.ascontiguousarray(f0_hz), out
+    )
     return out
 
 

@@ -1,7 +1,7 @@
 """Small dense products, shaped to stay in registers."""
 
 from fastvc.arrays import Float32
-from fastvc.kernels.jit import helper, inline, kernel
+from fastvc.kernels.jit import brief_kernel, helper, inline
 from fastvc.kernels.simd import Vector, lane_sum, load8, load16, splat8, splat16, store
 
 TILE_ROWS = 6  # 6 x 16 sums fill twelve of AVX2's sixteen registers
@@ -86,7 +86,7 @@ def multiply(vector: Float32, matrix: Float32, out: Float32) -> None:
         store(out, width - 16, a + b)
 
 
-@kernel
+@brief_kernel
 def multiply_rows(left: Float32, matrix: Float32, out: Float32) -> None:
     """`multiply` for each row of `left`. Unlike BLAS, it starts no threads."""
     count, (inner, width) = left.shape[0], matrix.shape

@@ -117,7 +117,7 @@ def prepare_change(
     count = newest + 1 - first
     means = live.statistics[0, first : newest + 1].reshape((count, 2, N_SHAPES))
     variances = live.statistics[1, first : newest + 1].reshape((count, 2, N_SHAPES))
-    generate(means, variances, live.bands, live.trajectory)
+    generate(means, variances, plain(0), live.bands, live.trajectory)
     heard, taken = live.cepstra[0, frame], live.cepstra[1 if any_source else 0, frame]
     for i in range(N_CEPSTRA):
         live.bend[1, i] = heard[i] + (live.bend[0, i] if contours[1, frame] > 0 else 0.0)

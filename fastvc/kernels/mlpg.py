@@ -5,7 +5,7 @@ memory once, and overlaps their divisions.
 """
 
 from fastvc.arrays import Float64
-from fastvc.kernels.jit import inline, kernel
+from fastvc.kernels.jit import brief_kernel, inline
 from fastvc.kernels.simd import Vector, load_doubles, splat_doubles, store
 
 LANES = 4
@@ -27,12 +27,13 @@ def _terms(
     return precision, precision * load_doubles(means, (t, stream, d))
 
 
-@kernel
-def generate(means: Float64, variances: Float64, bands: Float64, out: Float64) -> None:
+@brief_kernel
+def generate(means: Float64, variances: Float64, first: int, bands: Float64, out: Float64) -> None:
     """Solve (W' P W) y = W' P m for the windows (1), (-1/2, 0, 1/2) and (1, -2, 1).
 
     `means` is (frames, streams, dims), with at least LANES dims. `variances` has that shape, or
-    one frame for all. `bands` is scratch space of the shape `bands_shape(frames, dims)`, or longer.
+    one frame for all. `bands` is scratch space of the shape `bands_shape(frames, count)`, or longer,
+    and decides the count of dimensions that are solved, from `first` on.
     """
     frames, _, dims = means.shape
     groups, zero = bands.shape[1], splat_doubles(0.0)
@@ -42,7 +43,10 @@ def generate(means: Float64, variances: Float64, bands: Float64, out: Float64) -
         store(carried, at, zero)
     for t in range(frames):
         for group in range(groups):
-            d, at = min(LANES * group, dims - LANES), 5 * LANES * group  # the last one overlaps
+            d, at = (
+                min(first + LANES * group, dims - LANES),
+                5 * LANES * group,
+            )  # the last one overlaps
             diagonal0, diagonal1 = load_doubles(carried, at), load_doubles(carried, at + LANES)
             beside0 = load_doubles(carried, at + 2 * LANES)
             right0, right1 = (
@@ -79,4 +83,4 @@ def generate(means: Float64, variances: Float64, bands: Float64, out: Float64) -
             )
             y -= load_doubles(bands, (t, group, LANES)) * near
             store(bands, (t, group, 0), y)
-            store(out, (t, min(LANES * group, dims - LANES)), y)
+            store(out, (t, min(first + LANES * group, dims - LANES)), y)

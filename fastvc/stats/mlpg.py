@@ -10,6 +10,8 @@ from fastvc.errors import InputError, check_whole
 from fastvc.kernels.mlpg import LANES, bands_shape, generate
 from fastvc.stats.checks import as_numbers
 
+_CACHED_VALUES = 1 << 18
+
 
 def stack_context(features: Floats, offsets: Sequence[int], frames: Int64 | None = None) -> Floats:
     """For the given frames, or all, put the rows at each offset side by side. The ends repeat."""
@@ -37,8 +39,11 @@ def solve_trajectory(means: Float64, variances: Float64) -> Float64:
         spare = np.arange(LANES) % dims
         return solve_trajectory(means.take(spare, 2), variances.take(spare, 2))[:, :dims].copy()
     out = np.empty((frames, dims))
-    if frames:
-        generate(means, variances, np.empty(bands_shape(frames, dims)), out)
+    # Fresh memory costs more than a second pass, so long inputs go a cache line at a time.
+    count = dims if frames * dims <= _CACHED_VALUES else min(dims, 2 * LANES)
+    bands = np.empty(bands_shape(frames, count))
+    for first in range(0, dims if frames else 0, count):
+        generate(means, variances, first, bands, out)
     return out
 
 

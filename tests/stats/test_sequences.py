@@ -34,6 +34,12 @@ def test_mlpg_agrees_with_a_dense_solve(frames, dims, order, shared):
     np.testing.assert_allclose(mlpg(means, variances, order=order), expected, atol=1e-9)
 
 
+def test_mlpg_of_a_long_input_agrees_with_each_dimension_alone():
+    means, variances = np.random.default_rng(0).uniform(0.1, 1, (2, 30_000, 2 * 11))
+    alone = [mlpg(means[:, d::11], variances[:, d::11]) for d in range(11)]
+    np.testing.assert_allclose(mlpg(means, variances), np.hstack(alone))
+
+
 def test_mlpg_keeps_a_constant_up_to_both_ends():
     np.testing.assert_allclose(mlpg(np.tile([5.0, 0, 0], (50, 1)), [1, 1e-3, 1e-3], order=2), 5)
 
