@@ -32,8 +32,8 @@ def generate(means: Float64, variances: Float64, first: int, bands: Float64, out
     """Solve (W' P W) y = W' P m for the windows (1), (-1/2, 0, 1/2) and (1, -2, 1).
 
     `means` is (frames, streams, dims), with at least LANES dims. `variances` has that shape, or
-    one frame for all. `bands` is scratch space of the shape `bands_shape(frames, count)`, or longer,
-    and decides the count of dimensions that are solved, from `first` on.
+    one frame for all. `bands` is scratch space of `bands_shape(frames, count)`, or longer, and
+    decides the count of dimensions that are solved, from `first` on.
     """
     frames, _, dims = means.shape
     groups, zero = bands.shape[1], splat_doubles(0.0)

@@ -98,12 +98,8 @@ def find_neighbors(
         chosen = query_order[first : first + _QUERIES_PER_TASK]
         work, blocks = np.empty((TILE_ROWS + 2 + stages.size, 16), np.float32), [0]
         if len(starts) > 1:  # the nearest come first, because a good early match prunes the rest
-            blocks = (
-                np.square(centres - asked[chosen, :dims].mean(axis=0))
-                .sum(axis=1)
-                .argsort()
-                .tolist()
-            )
+            gaps = np.square(centres - asked[chosen, :dims].mean(axis=0)).sum(axis=1)
+            blocks = gaps.argsort().tolist()
         for start in (starts[block] for block in blocks):
             stop = min(start + per_call, n_panels)
             kernels.search(index, start, stop, queries, asked, chosen, work, labels, distances)
