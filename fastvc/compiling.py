@@ -8,13 +8,13 @@ import numpy as np
 from fastvc.conversion.training import train
 from fastvc.dsp.vocoder import FILTERS
 from fastvc.io.recordings import Recording
-from fastvc.io.transcripts import Utterance
+from fastvc.io.transcripts import TranscribedRecording
 from fastvc.stats.histogram import HistogramEqualizer
 from fastvc.stats.neighbors import nearest_neighbors
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.takes import read_takes
-from fastvc.synthesis.text.language import Language, Syllable, Word
+from fastvc.synthesis.text.interface import Language, Syllable, Word
 from fastvc.synthesis.training import fit_voice
 from fastvc.verification.training import train_verifier
 
@@ -40,7 +40,10 @@ class _Humming(Language):
 
 
 def _hum(audio: np.ndarray, rate: int) -> None:
-    contexts, utterance = Contexts(_Humming()), Utterance(Recording("", "", (audio, rate)), "", "")
+    contexts, utterance = (
+        Contexts(_Humming()),
+        TranscribedRecording(Recording("", "", (audio, rate)), "", ""),
+    )
     takes = read_takes([utterance], contexts.language, None, 60)[0]
     aligner = Aligner.train(contexts, takes, None)
     voice = fit_voice(contexts, aligner, list(aligner.align(contexts, takes, None)), "paper", None)

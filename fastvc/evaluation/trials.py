@@ -28,7 +28,7 @@ from fastvc.verification.verifier import FALSE_ACCEPT_RATE, Verifier, name_key
 _LABELS = {"target": True, "nontarget": False}
 
 
-class Trial(NamedTuple):
+class VerifierTrial(NamedTuple):
     speaker: str
     recording: Recording
     is_target: bool
@@ -36,7 +36,7 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TrialResults:
-    trials: list[Trial]
+    trials: list[VerifierTrial]
     scores: Float64  # minus infinity where the clip was refused
     accepted: np.ndarray  # at the verifier's own thresholds
     refusals: list[str]  # a message for each refused clip
@@ -100,7 +100,7 @@ def _by_name(recordings: Sequence[Recording]) -> dict[tuple[str, ...], list[Reco
     return named
 
 
-def _read_trials(path: PathLike, verifier: Verifier, test: Recordings) -> list[Trial]:
+def _read_trials(path: PathLike, verifier: Verifier, test: Recordings) -> list[VerifierTrial]:
     by_name, trials = _by_name(list_recordings(test, "test speech")), []
     for place, line in text_lines(path):
         with naming(place):
@@ -114,11 +114,13 @@ def _read_trials(path: PathLike, verifier: Verifier, test: Recordings) -> list[T
             found = by_name.get(parts) or by_name.get(parts[-1:], [])  # an id may hold slashes
             if len(found) != 1:
                 raise InputError(f"{len(found) or 'no'} test recordings are named {utterance!r}")
-            trials.append(Trial(verifier.check_enrolled(speaker), found[0], _LABELS[label.lower()]))
+            trials.append(
+                VerifierTrial(verifier.check_enrolled(speaker), found[0], _LABELS[label.lower()])
+            )
     return trials
 
 
-def _all_trials(verifier: Verifier, test: Recordings) -> list[Trial]:
+def _all_trials(verifier: Verifier, test: Recordings) -> list[VerifierTrial]:
     if not isinstance(test, str | os.PathLike):
         raise InputError("without trials, the test speech must be a folder of speakers' folders")
     enrolled = {name_key(name): name for name in verifier.speakers}
@@ -126,7 +128,9 @@ def _all_trials(verifier: Verifier, test: Recordings) -> list[Trial]:
     for owner, recordings in list_speakers(test).items():
         target = enrolled.get(name_key(owner))
         trials += [
-            Trial(name, clip, name == target) for clip in recordings for name in verifier.speakers
+            VerifierTrial(name, clip, name == target)
+            for clip in recordings
+            for name in verifier.speakers
         ]
     return trials
 
@@ -140,7 +144,7 @@ def _score(verifier: Verifier, noise: _Noise | None, clip: Recording) -> dict[st
 
 def _run_trials(
     verifier: Verifier,
-    trials: Sequence[Trial],
+    trials: Sequence[VerifierTrial],
     false_accept_rate: float,
     workers: int | None,
     noise: _Noise | None = None,
@@ -202,7 +206,7 @@ def acceptance(
     """The share of the recordings that the verifier accepts as each of these enrolled speakers."""
     clips = list_recordings(recordings, "output")
     trials = [
-        Trial(name, clip, False)
+        VerifierTrial(name, clip, False)
         for name in map(verifier.check_enrolled, speakers)
         for clip in clips
     ]

@@ -24,14 +24,14 @@ CorpusSource = PathLike | Iterable[PathLike | tuple[PathLike, str] | tuple[Array
 _LEVELS_ABOVE = 2  # how far above a given folder, or a given file's, transcripts may lie
 
 
-class Utterance(NamedTuple):
+class TranscribedRecording(NamedTuple):
     recording: Recording
     text: str
     speaker: str
 
 
 class Corpus(NamedTuple):
-    utterances: list[Utterance]
+    utterances: list[TranscribedRecording]
     left_out: list[str]  # a line for each recording that has no transcript
 
 
@@ -120,7 +120,7 @@ class _Finder:
         depth = len(audio.parent.parts) - len(given.parts) if given in audio.parents else 0
         yield from map(self._folder, audio.parents[: depth + _LEVELS_ABOVE + 1])
 
-    def transcribe(self, recording: Recording, given: PathLike) -> Utterance | str:
+    def transcribe(self, recording: Recording, given: PathLike) -> TranscribedRecording | str:
         """The utterance, or a line that says why there is none."""
         audio, faults = _absolute(recording.path), []
         try:
@@ -136,10 +136,12 @@ class _Finder:
             return f"{recording.label}: no transcript found{cause}"
         return self.complete(recording, text, given)
 
-    def complete(self, recording: Recording, text: str, given: PathLike) -> Utterance:
+    def complete(self, recording: Recording, text: str, given: PathLike) -> TranscribedRecording:
         audio = _absolute(recording.path)
         named = (f.speaker(recording, audio) for f in self._around(audio, _absolute(given)))
-        return Utterance(recording, text, next(filter(None, named), guess_speaker(audio)))
+        return TranscribedRecording(
+            recording, text, next(filter(None, named), guess_speaker(audio))
+        )
 
 
 def listed(source: Any) -> list[Any]:
@@ -152,7 +154,9 @@ def _absolute(path: PathLike) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
 
 
-def _read_item(item: Any, number: int, role: str, finder: _Finder) -> Iterator[Utterance | str]:
+def _read_item(
+    item: Any, number: int, role: str, finder: _Finder
+) -> Iterator[TranscribedRecording | str]:
     match item:
         case str() | os.PathLike():
             for recording in list_recordings(item, role):
@@ -162,7 +166,7 @@ def _read_item(item: Any, number: int, role: str, finder: _Finder) -> Iterator[U
             yield finder.complete(Recording(file, Path(file).stem), text, file)
         case (audio, rate, str(text)):
             recording = Recording(f"{role} recording {number}", str(number), (audio, rate))
-            yield Utterance(recording, text, role)
+            yield TranscribedRecording(recording, text, role)
         case _:
             raise InputError(
                 f"the {role} must be a folder, or a list of paths, of (path, text) or of "

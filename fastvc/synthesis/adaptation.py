@@ -13,7 +13,7 @@ from fastvc.stats.moments import add_moments, empty_moments, split_moments
 from fastvc.stats.transforms import Regression
 from fastvc.stats.trees import sum_by_leaf
 from fastvc.synthesis.aligner import DIMS
-from fastvc.synthesis.model import Stream
+from fastvc.synthesis.model import StateTrees
 from fastvc.synthesis.takes import N_CEPSTRA, STREAMS, Take
 
 METHODS = "csmaplr+map", "csmaplr", "mllr+map", "mllr", "map"
@@ -49,7 +49,7 @@ class _Data(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, stream: Stream, name: str, takes: Sequence[Take]) -> Self:
+    def of(cls, stream: StateTrees, name: str, takes: Sequence[Take]) -> Self:
         parts = []
         stride = sum(len(take.values[name]) for take in takes) // _MAX_ROWS + 1
         for take in takes:
@@ -128,7 +128,7 @@ def _structural(
         yield from _structural(child, transform, priors.child, priors, is_constrained)
 
 
-def speaker_transform(stream: Stream, name: str, takes: Sequence[Take]) -> Float64:
+def speaker_transform(stream: StateTrees, name: str, takes: Sequence[Take]) -> Float64:
     """One constrained transform from the speaker to the model, for speaker-adaptive training."""
     data, standard = _Data.of(stream, name, takes).standardised()
     root = _Class(Regression.of(*data), np.arange(0), [])
@@ -149,7 +149,7 @@ def _best_warp(data: _Data) -> Float64:
     return max((warping_matrix(N_CEPSTRA, warp) for warp in _WARPS), key=correlation).T
 
 
-def _bridged(stream: Stream, name: str, takes: Sequence[Take]) -> Stream:
+def _bridged(stream: StateTrees, name: str, takes: Sequence[Take]) -> StateTrees:
     """What is known beforehand of a child or of the other sex: moved formants, and a new mean."""
     data = _Data.of(stream, name, takes)
     ours, theirs = data.mean(data.means), data.mean(data.x)
@@ -160,7 +160,9 @@ def _bridged(stream: Stream, name: str, takes: Sequence[Take]) -> Stream:
     return stream._replace(table=stream.table._replace(means=means))
 
 
-def _regressed(stream: Stream, name: str, takes: Sequence[Take], is_constrained: bool) -> Stream:
+def _regressed(
+    stream: StateTrees, name: str, takes: Sequence[Take], is_constrained: bool
+) -> StateTrees:
     data, standard = _Data.of(stream, name, takes).standardised()
     means, variances = stream.table.means.copy(), stream.table.variances.copy()
     points, priors = transforms.apply(standard, means[:, : len(standard)]), PRIORS[name]
@@ -179,7 +181,7 @@ def _regressed(stream: Stream, name: str, takes: Sequence[Take], is_constrained:
     return stream._replace(table=stream.table._replace(means=means, variances=variances))
 
 
-def _posterior(stream: Stream, name: str, takes: Sequence[Take]) -> Stream:
+def _posterior(stream: StateTrees, name: str, takes: Sequence[Take]) -> StateTrees:
     """MAP: each leaf's mean moves toward its own frames, the further the more of them there are."""
     means, parts = stream.table.means, []
     for take in takes:
@@ -194,7 +196,7 @@ def _posterior(stream: Stream, name: str, takes: Sequence[Take]) -> Stream:
     return stream._replace(table=stream.table._replace(means=moved))
 
 
-def fluent(stream: Stream, takes: Sequence[Take]) -> list[Take]:
+def fluent(stream: StateTrees, takes: Sequence[Take]) -> list[Take]:
     """A child who reads aloud halts and drawls. The voice takes only so much of that pace."""
     data = _Data.of(stream, "duration", takes)
     ours, theirs = data.mean(data.means), data.mean(data.x)
@@ -205,7 +207,7 @@ def fluent(stream: Stream, takes: Sequence[Take]) -> list[Take]:
     return copies
 
 
-def adapt_stream(stream: Stream, name: str, takes: Sequence[Take], method: str) -> Stream:
+def adapt_stream(stream: StateTrees, name: str, takes: Sequence[Take], method: str) -> StateTrees:
     if method != "map":
         stream = _bridged(stream, name, takes)
         stream = _regressed(stream, name, takes, is_constrained=method.startswith("csmaplr"))

@@ -9,7 +9,7 @@ import numpy as np
 from fastvc.arrays import Int64, UInt8
 from fastvc.errors import InputError
 from fastvc.stats.trees import N_VALUES
-from fastvc.synthesis.text.language import Language, Word
+from fastvc.synthesis.text.interface import Language, Word
 
 PAUSE = "pau"  # its number is 0
 _BREAKS = "", ",", ".", "?", "!"

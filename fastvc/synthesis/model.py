@@ -39,7 +39,9 @@ PRESETS = {
 }
 
 
-class Stream(NamedTuple):
+class StateTrees(NamedTuple):
+    """The model of one stream of parameters, such as the spectrum."""
+
     forest: Forest  # all the trees of the first state, then those of the second, ...
     table: StateGaussians
     n_states: int
@@ -58,7 +60,7 @@ class Stream(NamedTuple):
         )
 
 
-Model = dict[str, Stream]
+Model = dict[str, StateTrees]
 
 
 def _state_moments(takes: Sequence[Take], name: str, pool: Executor | None) -> Float32:
@@ -88,7 +90,7 @@ def _grow(
 
 def cluster(
     takes: Sequence[Take], name: str, questions: Int64, growth: Growth, pool: Executor | None
-) -> Stream:
+) -> StateTrees:
     states, windows, dims = STREAMS[name]
     contexts = np.concatenate([take.contexts for take in takes])
     moments = _state_moments(takes, name, pool)
@@ -102,7 +104,7 @@ def cluster(
     forest = Forest.joined(forests)
     leaves = forest.leaves(contexts).reshape(len(moments), -1)
     table = estimate(sum_by_leaf(moments, leaves, forest.n_leaves), windows * dims)
-    return Stream(forest, table, states)
+    return StateTrees(forest, table, states)
 
 
 def realign(model: Model, take: Take, cost_weights: tuple[float, float] = LEARNING_COSTS) -> None:

@@ -9,7 +9,7 @@ from fastvc.stats.trees import Forest
 from fastvc.synthesis.aligner import DIMS, Aligner
 from fastvc.synthesis.contexts import FEATURES, Contexts
 from fastvc.synthesis.generation import GlobalVariance
-from fastvc.synthesis.model import Model, Stream
+from fastvc.synthesis.model import Model, StateTrees
 from fastvc.synthesis.takes import N_CEPSTRA, N_STATES, STREAMS
 
 
@@ -32,13 +32,13 @@ def _gaussians(arrays: Arrays, rows: int, dims: int) -> StateGaussians:
     return table
 
 
-def _stream(arrays: Arrays, name: str) -> Stream:
+def _stream(arrays: Arrays, name: str) -> StateTrees:
     states, windows, dims = STREAMS[name]
     nodes = shaped(arrays, "nodes", len(arrays["nodes"]), 4)
     roots = shaped(arrays, "roots", max(len(arrays["roots"]) // states, 1) * states)
     forest = Forest(*(np.ascontiguousarray(array, np.int64) for array in (nodes, roots)))
     forest.check(len(FEATURES))
-    return Stream(forest, _gaussians(arrays, forest.n_leaves, windows * dims), states)
+    return StateTrees(forest, _gaussians(arrays, forest.n_leaves, windows * dims), states)
 
 
 def restore(

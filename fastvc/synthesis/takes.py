@@ -18,11 +18,11 @@ from fastvc.dsp.envelope import cepstra_in_band
 from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.signal import Signal
 from fastvc.errors import InputError, naming
-from fastvc.io.transcripts import Utterance
+from fastvc.io.transcripts import TranscribedRecording
 from fastvc.kernels.aperiodicity import N_BANDS
 from fastvc.stats.mlpg import append_deltas
 from fastvc.synthesis.contexts import PHONE
-from fastvc.synthesis.text.language import Language, Word
+from fastvc.synthesis.text.interface import Language, Word
 
 N_STATES, N_CEPSTRA = 5, 40
 MAX_TAKE_S = 120
@@ -135,7 +135,7 @@ def analyse(
     return values, voiced, is_speech
 
 
-def _take(language: Language, utterance: Utterance) -> Take | str:
+def _take(language: Language, utterance: TranscribedRecording) -> Take | str:
     recording = utterance.recording
     try:
         with naming(recording.label):
@@ -151,7 +151,10 @@ def _take(language: Language, utterance: Utterance) -> Take | str:
 
 
 def read_takes(
-    utterances: Iterable[Utterance], language: Language, pool: Executor | None, most_s: float
+    utterances: Iterable[TranscribedRecording],
+    language: Language,
+    pool: Executor | None,
+    most_s: float,
 ) -> tuple[list[Take], list[str]]:
     """The takes, until there are `most_s` of them, and a line for each that cannot be used."""
     takes, left_out, frames = [], [], 0

@@ -25,7 +25,7 @@ from fastvc.synthesis.contexts import Contexts
 from fastvc.synthesis.corpus import align_takes, check_amount, read_speaker, report
 from fastvc.synthesis.generation import GlobalVariance, Parameters, likeliest, state_durations
 from fastvc.synthesis.labels import Alignment
-from fastvc.synthesis.model import LABELLING_COSTS, Model, Stream, realign
+from fastvc.synthesis.model import LABELLING_COSTS, Model, StateTrees, realign
 from fastvc.synthesis.takes import Take, by_speaker, read_takes
 from fastvc.synthesis.text.language import Lexicon, Word, language_named
 
@@ -98,7 +98,7 @@ class Voice:
     def adapted_to(self, takes: Sequence[Take], method: str, pool: Executor | None) -> Self:
         takes = fluent(self.model["duration"], takes)
 
-        def adapt(name: str) -> Stream:
+        def adapt(name: str) -> StateTrees:
             return adapt_stream(self.model[name], name, takes, method)
 
         model = dict(zip(self.model, ordered_map(adapt, self.model, pool), strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 from fastvc.arrays import Float32
 from fastvc.dsp.mfcc import mel_powers
 from fastvc.dsp.signal import ANALYSIS_RATE, Signal
-from fastvc.verification.speech import FRAMES_PER_S, STRIDE, Piece, centres_hz, power_weights
+from fastvc.verification.speech import FRAMES_PER_S, STRIDE, SpeechPiece, centres_hz, power_weights
 
 LOOP_FRAMES = 10 * FRAMES_PER_S
 _TALKERS = 16
@@ -24,7 +24,7 @@ class Noises(NamedTuple):
     hiss: Float32
 
     @classmethod
-    def made_from(cls, pieces: Sequence[Piece], rng: np.random.Generator) -> Self:
+    def made_from(cls, pieces: Sequence[SpeechPiece], rng: np.random.Generator) -> Self:
         n_mels = pieces[0].powers.shape[1]
         white = rng.standard_normal(11 * ANALYSIS_RATE, np.float32)
         hiss = mel_powers(Signal(white, ANALYSIS_RATE), n_mels, STRIDE)[50 : 50 + LOOP_FRAMES]

@@ -23,7 +23,7 @@ _CLIFF_DB = 27.0  # across 4 kHz; wide-band speech falls by 25 dB at most
 _WIDE_RATE = 14_000
 
 
-class Piece(NamedTuple):
+class SpeechPiece(NamedTuple):
     powers: Float32  # (frames, mel bands)
     voiced_s: float
     rate: int
@@ -58,7 +58,7 @@ def _holds_speech(powers: Float32, f0_hz: Float32) -> bool:
     return bool(np.count_nonzero(clear) >= _CLEAR_FRAMES)
 
 
-def speech_pieces(recording: Recording, n_mels: int, piece_s: float) -> Iterator[Piece]:
+def speech_pieces(recording: Recording, n_mels: int, piece_s: float) -> Iterator[SpeechPiece]:
     """Cut a recording into pieces of about `piece_s`, and yield those in which someone speaks."""
     for segment in recording.segments():
         signal = Signal(segment.audio, segment.rate)
@@ -69,10 +69,10 @@ def speech_pieces(recording: Recording, n_mels: int, piece_s: float) -> Iterator
             span = slice(len(powers) * part // count, len(powers) * (part + 1) // count)
             if _holds_speech(powers[span], f0_hz[span]):
                 voiced_s = np.count_nonzero(f0_hz[span]) / FRAMES_PER_S
-                yield Piece(powers[span].copy(), voiced_s, segment.rate)
+                yield SpeechPiece(powers[span].copy(), voiced_s, segment.rate)
 
 
-def is_telephone_band(pieces: list[Piece]) -> bool:
+def is_telephone_band(pieces: list[SpeechPiece]) -> bool:
     """Whether a recording has a low sample rate, or was upsampled from 8 kHz."""
     totals = np.sum([piece.powers.sum(axis=0) for piece in pieces], axis=0)
     inside, outside = (

@@ -14,7 +14,7 @@ from fastvc.io.model_file import Arrays, shaped
 from fastvc.verification.features import FrontEnd
 from fastvc.verification.mixtures import Background, Clip, Speakers
 from fastvc.verification.noise import LOOP_FRAMES, Noises
-from fastvc.verification.speech import Piece
+from fastvc.verification.speech import SpeechPiece
 
 
 def spread_of(ratios: Float64) -> tuple[float, float]:
@@ -30,7 +30,7 @@ class System:
     impostors: Sequence[Float32] = ()  # clips' features, on which thresholds are calibrated
     impostor_spreads: Sequence[tuple[float, float]] = ()  # of their ratios over the cohort
 
-    def adapt(self, pieces: Sequence[Piece], noisy_copies: int, seed: int = 0) -> Int8:
+    def adapt(self, pieces: Sequence[SpeechPiece], noisy_copies: int, seed: int = 0) -> Int8:
         """A speaker's model. The robust preset also learns how each piece sounds in noise."""
         noisy = noisy_copies if self.front_end.preset.is_robust else 0
         clean, rng = max(noisy // 4, 1), np.random.default_rng(seed)

@@ -18,7 +18,7 @@ from fastvc.stats.gmm import GaussianMixture
 from fastvc.verification.features import PRESETS, FrontEnd, Preset
 from fastvc.verification.mixtures import Background
 from fastvc.verification.noise import Noises
-from fastvc.verification.speech import FRAMES_PER_S, Piece, is_telephone_band, speech_pieces
+from fastvc.verification.speech import FRAMES_PER_S, SpeechPiece, is_telephone_band, speech_pieces
 from fastvc.verification.system import System, spread_of
 from fastvc.verification.verifier import Verifier
 
@@ -35,7 +35,7 @@ _IMPOSTORS, _IMPOSTOR_FRAMES = 400, 250
 
 class _Speech(NamedTuple):
     speaker: int
-    piece: Piece
+    piece: SpeechPiece
     is_telephone: bool
 
 
@@ -65,14 +65,20 @@ def _keep_some(analysed: Iterable[list[_Speech]], most: int) -> list[_Speech]:
     return kept
 
 
-def _features(front_end: FrontEnd, noises: Noises, piece: Piece, seed: int, noisy: bool) -> Float32:
+def _features(
+    front_end: FrontEnd, noises: Noises, piece: SpeechPiece, seed: int, noisy: bool
+) -> Float32:
     if noisy and front_end.preset.is_robust:
         return front_end(noises.added_to(piece.powers, np.random.default_rng(seed)))
     return front_end(piece.powers)
 
 
 def _fit_background(
-    front_end: FrontEnd, noises: Noises, pieces: list[Piece], count: int, pool: Executor | None
+    front_end: FrontEnd,
+    noises: Noises,
+    pieces: list[SpeechPiece],
+    count: int,
+    pool: Executor | None,
 ) -> Background:
     frames = sum(len(piece.powers) for piece in pieces)
     # The robust preset sees two noisy pieces for each clean one. Neighbouring frames are alike.

@@ -15,7 +15,7 @@ from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, group, grouped, shaped, write_model
 from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
 from fastvc.verification.mixtures import Speakers
-from fastvc.verification.speech import FRAMES_PER_S, Piece, is_telephone_band, speech_pieces
+from fastvc.verification.speech import FRAMES_PER_S, SpeechPiece, is_telephone_band, speech_pieces
 from fastvc.verification.system import System
 
 FEATURE_VERSION = 1
@@ -78,7 +78,7 @@ class Verifier:
     def speakers(self) -> list[str]:
         return list(self._enrolled)
 
-    def _pieces(self, recording: Recording) -> list[Piece]:
+    def _pieces(self, recording: Recording) -> list[SpeechPiece]:
         front_end = self._system.front_end
         pieces = list(speech_pieces(recording, front_end.preset.n_mels, front_end.preset.piece_s))
         if pieces and not front_end.telephone and is_telephone_band(pieces):
@@ -231,7 +231,7 @@ def _is_one_line(name: str) -> bool:
     return {"Cc", "Cs", "Zl", "Zp"}.isdisjoint(map(unicodedata.category, name))
 
 
-def _check_amount(pieces: list[Piece], frames: Iterable[int], least_s: float) -> None:
+def _check_amount(pieces: list[SpeechPiece], frames: Iterable[int], least_s: float) -> None:
     if sum(piece.voiced_s for piece in pieces) < _MIN_VOICED_S:
         raise SpeechError("no speech was found; is it silence, noise alone, or too short?")
     if (speech_s := sum(frames) / FRAMES_PER_S) < least_s:

@@ -12,7 +12,8 @@ from fastvc.io.transcripts import read_corpus
 from fastvc.synthesis.text.english import dictionary, numbers
 from fastvc.synthesis.text.english.letter_to_sound import guess_phones
 from fastvc.synthesis.text.english.phones import syllabify
-from fastvc.synthesis.text.language import LANGUAGES, Language, language_named
+from fastvc.synthesis.text.interface import LANGUAGES
+from fastvc.synthesis.text.language import Language, language_named
 
 ENGLISH = language_named("en")
 

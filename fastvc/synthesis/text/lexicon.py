@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fastvc.errors import InputError, naming
 from fastvc.io.text_files import text_lines
 from fastvc.synthesis.text.characters import simplify
-from fastvc.synthesis.text.language import Lexicon
+from fastvc.synthesis.text.interface import Lexicon
 
 _VARIANT = re.compile(r"\(\d+\)$")
 

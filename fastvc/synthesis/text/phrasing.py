@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from fastvc.synthesis.text.language import Word
+from fastvc.synthesis.text.interface import Word
 
 MAX_PHRASE_WORDS = 15
 MAX_SENTENCE_WORDS = 40

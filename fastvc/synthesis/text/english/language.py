@@ -15,7 +15,7 @@ from fastvc.synthesis.text.english.phones import (
     parse_phones,
     syllabify,
 )
-from fastvc.synthesis.text.language import Language, Lexicon, Syllable, Word
+from fastvc.synthesis.text.interface import Language, Lexicon, Syllable, Word
 from fastvc.synthesis.text.lexicon import read_lexicon
 from fastvc.synthesis.text.phrasing import join_phrases, split_phrases
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from fastvc.errors import InputError
-from fastvc.synthesis.text.language import Syllable
+from fastvc.synthesis.text.interface import Syllable
 
 _VOWEL_CLASSES = {
     "vowel": "aa ae ah ao aw ax ay eh er ey ih iy ow oy uh uw",
