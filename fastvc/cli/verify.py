@@ -1,7 +1,6 @@
 """`fastvc verify`."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
@@ -36,16 +35,11 @@ def _open(path: str) -> "Verifier":
 
 @contextmanager
 def _changing(path: str) -> Iterator["Verifier"]:
-    """Commands that change one file take turns, so that none undoes another's change."""
-    from filelock import FileLock
-
-    os.stat(path)  # a wrong path must not leave a lock behind
-    folder, name = os.path.split(os.path.realpath(path))
-    with FileLock(os.path.join(folder, f".{name}.lock")):
-        verifier = _open(path)
-        yield verifier
-        verifier.save(path)
-    tell(f"{path} has {len(verifier.speakers)} speaker{'s' * (len(verifier.speakers) != 1)}.")
+    verifier = _open(path)
+    yield verifier
+    verifier.save(path)
+    count = len(_open(path).speakers)  # with any that others have enrolled meanwhile
+    tell(f"{path} has {count} speaker{'s' * (count != 1)}.")
 
 
 @app.command()

@@ -30,6 +30,10 @@ class FileResult(NamedTuple):
     duration_s: float = 0.0  # of the audio that this run converted
     error: str | None = None
 
+    def __bool__(self) -> bool:
+        """False if the file failed."""
+        return self.status != "failed"
+
 
 Progress = Callable[[FileResult, int], None]
 

@@ -23,6 +23,7 @@ class ModelData(NamedTuple):
     kind: str
     settings: dict[str, Any]
     arrays: Arrays
+    real_path: str | None = None  # of the file that it was read from
 
 
 def group(arrays: Mapping[str, NDArray[Any]], name: str) -> Arrays:
@@ -91,7 +92,8 @@ def read_model(path: PathLike) -> ModelData:
             raise ModelFileError(
                 f"it is from a newer fastvc (format {header['format_version']}); upgrade fastvc"
             )
-        model = ModelData(str(header["kind"]), dict(header["settings"]), arrays)
+        real_path = os.path.realpath(os.path.expanduser(path))
+        model = ModelData(str(header["kind"]), dict(header["settings"]), arrays, real_path)
     except ModelFileError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

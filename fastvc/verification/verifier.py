@@ -1,6 +1,6 @@
 """The verifier: a background system, and the speakers enrolled in it."""
 
-import math
+import os
 import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
@@ -8,13 +8,21 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastvc.arrays import Int8
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.errors import InputError, ModelFileError, SpeechError, check_number, naming
 from fastvc.io.atomic import PathLike
-from fastvc.io.model_file import ModelData, check_features, group, grouped, shaped, write_model
+from fastvc.io.model_file import (
+    ModelData,
+    check_features,
+    group,
+    grouped,
+    read_model,
+    shaped,
+    write_model,
+)
 from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
 from fastvc.verification.mixtures import Speakers
+from fastvc.verification.speakers import TAIL_SHARE, Enrolled, VoicePrint, merged, name_key
 from fastvc.verification.speech import FRAMES_PER_S, SpeechPiece, is_telephone_band, speech_pieces
 from fastvc.verification.system import System
 
@@ -22,36 +30,26 @@ FEATURE_VERSION = 1
 FALSE_ACCEPT_RATE = 0.01
 MIN_TEST_S, MIN_ENROLMENT_S = 0.6, 3.0
 _MIN_VOICED_S = 0.1
-_TAIL_SHARE = 0.1  # of the impostors' scores, to which an exponential tail is fitted
 _LEAST_FALSE_ACCEPT_RATE = 1e-9
 _NOISY_COPIES = 8
 
 
-def name_key(name: str) -> str:
-    """Names that look the same are one: macOS stores the accents in folders' names apart."""
-    return unicodedata.normalize("NFC", name).strip()
-
-
 def _check_rate(false_accept_rate: float) -> float:
     return check_number(
-        "false_accept_rate", false_accept_rate, _LEAST_FALSE_ACCEPT_RATE, _TAIL_SHARE
+        "false_accept_rate", false_accept_rate, _LEAST_FALSE_ACCEPT_RATE, TAIL_SHARE
     )
 
 
 class Decision(NamedTuple):
+    """True only if the audio is accepted."""
+
     speaker: str
     score: float
     threshold: float
     accepted: bool
 
-
-class _Enrolled(NamedTuple):
-    shifts: Int8
-    tail_start: float  # the score that a tenth of impostors pass
-    tail_scale: float  # and by how much, on average
-
-    def threshold(self, false_accept_rate: float) -> float:
-        return self.tail_start + self.tail_scale * math.log(_TAIL_SHARE / false_accept_rate)
+    def __bool__(self) -> bool:
+        return bool(self.accepted)
 
 
 class Verifier:
@@ -62,10 +60,11 @@ class Verifier:
 
     KIND = "verifier"
 
-    def __init__(self, system: System, enrolled: dict[str, _Enrolled] | None = None) -> None:
+    def __init__(self, system: System, enrolled: Enrolled | None = None) -> None:
         self._system = system
         self._enrolled = enrolled or {}  # replaced, never changed, so that threads can share it
-        self._packed: tuple[dict[str, _Enrolled], Speakers] | None = None
+        self._packed: tuple[Enrolled, Speakers] | None = None
+        self._when_stored: dict[str, Enrolled] = {}  # by real path: ours, at its last load or save
 
     def __repr__(self) -> str:
         front_end = self._system.front_end
@@ -88,7 +87,7 @@ class Verifier:
             )
         return pieces
 
-    def _model_of(self, speaker: tuple[str, Recordings]) -> _Enrolled:
+    def _model_of(self, speaker: tuple[str, Recordings]) -> VoicePrint:
         name, recordings = speaker
         pieces = [p for r in list_recordings(recordings, "speaker") for p in self._pieces(r)]
         frames = (len(self._system.front_end(piece.powers)) for piece in pieces)
@@ -96,8 +95,8 @@ class Verifier:
             _check_amount(pieces, frames, MIN_ENROLMENT_S)
         shifts = self._system.adapt(pieces, _NOISY_COPIES)
         scores = np.sort(self._system.impostor_scores(shifts))
-        start = float(np.quantile(scores, 1 - _TAIL_SHARE))
-        return _Enrolled(shifts, start, float(scores[scores >= start].mean()) - start)
+        start = float(np.quantile(scores, 1 - TAIL_SHARE))
+        return VoicePrint(shifts, start, float(scores[scores >= start].mean()) - start)
 
     def _add(self, speakers: Mapping[str, Recordings], replace: bool, workers: int | None) -> None:
         spellings, chosen = {name_key(name): name for name in self._enrolled}, {}
@@ -219,10 +218,42 @@ class Verifier:
         shape = system.background.gaussians.means.shape
         shifts = shaped(model.arrays, "shifts", len(names), *shape).astype(np.int8, copy=False)
         tails = shaped(model.arrays, "tails", len(names), 2).tolist()
-        return cls(system, {name: _Enrolled(shifts[n], *tails[n]) for n, name in enumerate(names)})
+        enrolled = {name: VoicePrint(shifts[n], *tails[n]) for n, name in enumerate(names)}
+        verifier = cls(system, enrolled)
+        if model.real_path is not None:
+            verifier._when_stored = {model.real_path: enrolled}
+        return verifier
+
+    def _stored_speakers(self, path: PathLike) -> Enrolled:
+        stored = read_model(path)
+        # Voice prints are shifts from these means, and are meaningless with any others.
+        if not np.array_equal(
+            stored.arrays.get("system/means", ()), self._system.export()[1]["means"]
+        ):
+            raise InputError(
+                "another model has been saved there in the meantime; name another file"
+            )
+        return self.restore(stored)._enrolled
 
     def save(self, path: PathLike) -> None:
-        """Write one `.npz` file. A crash leaves the file that was there whole."""
+        """Write one `.npz` file. A crash leaves the file that was there whole.
+
+        If this verifier was loaded from that file or has been saved to it, whoever was enrolled or
+        removed there in the meantime stays so. A speaker changed on both sides is an `InputError`.
+        """
+        from filelock import FileLock
+
+        real_path, ours = os.path.realpath(os.path.expanduser(path)), self._enrolled
+        if real_path in self._when_stored and os.path.exists(real_path):
+            folder, name = os.path.split(real_path)
+            with FileLock(os.path.join(folder, f".{name}.lock")), naming(path):
+                both = merged(self._when_stored[real_path], ours, self._stored_speakers(path))
+                Verifier(self._system, both)._write(path)
+        else:
+            Verifier(self._system, ours)._write(path)
+        self._when_stored = self._when_stored | {real_path: ours}
+
+    def _write(self, path: PathLike) -> None:
         write_model(path, self.export())
 
 

@@ -53,6 +53,7 @@ def test_the_tree_is_mirrored_and_bad_files_fail_alone(voice, inputs, out):
     seen = []
     results = convert_files(voice, inputs, out, progress=lambda result, total: seen.append(total))
     assert [r.status for r in results] == ["converted", "converted", "failed", *["converted"] * 3]
+    assert list(map(bool, results)) == [True, True, False, True, True, True]
     assert "not a readable audio file" in results[2].error
     assert seen == [6] * 6
     assert contents(out).keys() == {"a.wav", "b.wav", "c.wav", "d.wav", "deep/é f.wav"}

@@ -20,6 +20,13 @@ def test_it_accepts_the_speaker_and_rejects_the_other(verifier, sentence, her_se
     assert verifier.identify(her_sentence, RATE)[::3] == ("john", False)
 
 
+def test_a_decision_is_true_only_if_it_accepts(verifier, sentence):
+    assert verifier.verify("john", sentence, RATE)
+    assert not verifier.verify("linda", sentence, RATE)
+    verifier.remove("john")
+    assert not verifier.identify(sentence, RATE)
+
+
 def test_it_holds_up_in_noise(verifier, sentence):
     noisy = sentence + noise(sentence.size, sentence.std() * 10 ** (-5 / 20))
     assert verifier.identify(noisy, RATE)[::3] == ("john", True)
@@ -115,6 +122,36 @@ def test_decisions_take_every_rate_that_thresholds_do(verifier):
     scores = {"john": 1.0, "linda": 0.0}
     assert verifier.decide(scores, "john", 1e-6).threshold == verifier.threshold("john", 1e-6)
     assert verifier.decide(scores, None, 1e-6).threshold == verifier.threshold("john", 5e-7)
+
+
+def test_saving_keeps_what_others_changed_meanwhile(verifier, man, woman, tmp_path, monkeypatch):
+    path, his, hers = tmp_path / "v.npz", [(man[: 9 * RATE], RATE)], [(woman[: 9 * RATE], RATE)]
+    verifier.save(path)
+    monkeypatch.chdir(tmp_path)
+    other = fastvc.load("v.npz")
+    verifier.enroll("Zo\u00eb", hers)
+    verifier.remove("john")
+    verifier.save(path)
+    other.enroll("bob", his)
+    other.save(path)
+    verifier.save(path)
+    assert fastvc.load(path).speakers == ["linda", "Zo\u00eb", "bob"]
+    assert fastvc.load(path).threshold("bob") == other.threshold("bob")
+    other.enroll("Zoe\u0308", his)
+    with pytest.raises(fastvc.InputError, match="has been changed there too"):
+        other.save(path)
+    assert fastvc.load(path).threshold("Zo\u00eb") == verifier.threshold("Zo\u00eb")
+
+
+def test_saving_replaces_another_file_but_not_a_successor(verifier_file, background, tmp_path):
+    path, first = tmp_path / "v.npz", fastvc.load(verifier_file)
+    first.remove("john")
+    first.save(path)
+    fastvc.load(verifier_file).save(path)  # as in going back to a backup
+    assert fastvc.load(path).speakers == ["john", "linda"]
+    fastvc.train_verifier(background[::4], n_mixtures=16).save(path)
+    with pytest.raises(fastvc.InputError, match="another model has been saved there"):
+        first.save(path)
 
 
 def test_a_failed_save_leaves_the_file_whole(verifier, tmp_path, monkeypatch):
