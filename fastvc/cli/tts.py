@@ -32,14 +32,18 @@ VoiceFile = Annotated[
     str, Argument(metavar="VOICE", help="A file from `tts train` or `tts adapt`.")
 ]
 Speech = Annotated[list[str], Argument(help="Transcribed recordings: folders or files.")]
-Lexicon = Annotated[str | None, Option(metavar="FILE", help="Your own pronunciations.")]
+Lexicon = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Your own pronunciations, in place of any in the voice."),
+]
 Speaker = Annotated[
     str | None, Option(metavar="NAME", help="The one to sound like, if the corpus has several.")
 ]
 
 
 def _open(path: str, lexicon: str | None) -> "Voice":
-    return fastvc.load(path, fastvc.Voice).with_lexicon(lexicon)
+    voice = fastvc.load(path, fastvc.Voice)
+    return voice if lexicon is None else voice.with_lexicon(lexicon)
 
 
 @contextmanager

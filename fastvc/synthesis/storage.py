@@ -1,4 +1,6 @@
-"""A voice's arrays in a model file."""
+"""A voice's arrays and lexicon in a model file."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -11,6 +13,21 @@ from fastvc.synthesis.contexts import FEATURES, Contexts
 from fastvc.synthesis.generation import GlobalVariance
 from fastvc.synthesis.model import Model, StateTrees
 from fastvc.synthesis.takes import N_CEPSTRA, N_STATES, STREAMS
+from fastvc.synthesis.text.interface import Lexicon
+from fastvc.synthesis.text.lexicon import read_lexicon
+
+
+def export_lexicon(lexicon: Lexicon | None) -> Lexicon | None:
+    """The entries themselves, since a file would not travel with the voice."""
+    if lexicon is None:
+        return None
+    return dict(lexicon) if isinstance(lexicon, Mapping) else read_lexicon(lexicon, tuple)
+
+
+def restore_lexicon(stored: object) -> Lexicon | None:
+    if stored is None or isinstance(stored, dict):  # a string would be opened as a path
+        return stored
+    raise ModelFileError("the model file is damaged: its lexicon is not a table of words")
 
 
 def export(aligner: Aligner, model: Model, variance: GlobalVariance) -> Arrays:

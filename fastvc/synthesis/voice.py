@@ -52,7 +52,7 @@ class Voice:
     def with_lexicon(self, lexicon: Lexicon | None) -> Self:
         """This voice with your own pronunciations, a file or a mapping, in place of any it had.
 
-        It speaks, adapts and aligns with them, but `save` does not store them.
+        It speaks, adapts and aligns with them, and `save` stores them.
         """
         language = language_named(self.contexts.language.name, lexicon)
         return dataclasses.replace(self, contexts=Contexts(language))
@@ -145,6 +145,7 @@ class Voice:
             "feature_version": FEATURE_VERSION,
             "language": self.contexts.language.name,
             "phones": self.contexts.phones,
+            "lexicon": storage.export_lexicon(self.contexts.language.lexicon),
         }
         return ModelData(
             self.KIND, settings, storage.export(self.aligner, self.model, self.variance)
@@ -153,9 +154,10 @@ class Voice:
     @classmethod
     def restore(cls, model: ModelData) -> Self:
         check_features(model.settings, FEATURE_VERSION)
-        contexts = Contexts(language_named(model.settings["language"]))
+        lexicon = storage.restore_lexicon(model.settings.get("lexicon"))
+        contexts = Contexts(language_named(model.settings["language"], lexicon))
         return cls(contexts, *storage.restore(model.arrays, model.settings["phones"], contexts))
 
     def save(self, path: PathLike) -> None:
-        """Write one `.npz` file, which appears whole or not at all."""
+        """Write one `.npz` file, with the lexicon. It appears whole or not at all."""
         write_model(path, self.export())

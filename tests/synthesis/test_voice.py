@@ -75,6 +75,21 @@ def test_a_lexicon_is_read_once_and_stays_with_the_new_voice(voice, readings, tm
     np.testing.assert_array_equal(adapted.say("zork"), adapted.say("cat"))
 
 
+def test_a_saved_voice_keeps_its_lexicon(voice, cli, tmp_path):
+    words, path = tmp_path / "words.txt", tmp_path / "v.npz"
+    words.write_text("Zörk K AE T")
+    taught = voice.with_lexicon(words)
+    words.unlink()
+    taught.save(path)
+    np.testing.assert_array_equal(fastvc.load(path).say("zork"), voice.say("cat"))
+    np.testing.assert_array_equal(
+        fastvc.load(path).with_lexicon(None).say("zork"), voice.say("zork")
+    )
+    words.with_suffix(".tsv").write_text("a\tzork\nb\tcat")
+    cli("tts", "say", path, "--file", words.with_suffix(".tsv"), "-o", tmp_path)
+    assert (tmp_path / "a.wav").read_bytes() == (tmp_path / "b.wav").read_bytes()
+
+
 def test_contexts(voice):
     (words,) = voice.contexts.language.sentences("A tiger, perhaps?")
     rows = voice.contexts.rows(words, [False, True, True])

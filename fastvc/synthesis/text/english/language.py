@@ -44,8 +44,8 @@ class English(Language):
     word_classes = function_words.WORD_CLASSES
 
     def __init__(self, lexicon: Lexicon | None = None) -> None:
-        super().__init__(lexicon)
         self._own = {} if lexicon is None else read_lexicon(lexicon, parse_phones)
+        super().__init__(self._own or None)  # as read, whatever becomes of the file
 
     def sentences(self, text: str) -> Iterator[list[Word]]:
         if not isinstance(text, str):
