@@ -20,12 +20,18 @@ from fastvc.dsp.signal import Signal
 from fastvc.errors import InputError, SpeechError, check_number, naming
 from fastvc.io.atomic import PathLike
 from fastvc.io.listing import is_audio
-from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
-from fastvc.io.text_files import text_lines
+from fastvc.io.recordings import (
+    Recording,
+    Recordings,
+    list_recordings,
+    list_speakers,
+    name_recordings,
+)
+from fastvc.io.transcripts import listed
+from fastvc.io.trial_lists import read_trial_list
 from fastvc.metrics.detection import Detection, detection
-from fastvc.verification.verifier import FALSE_ACCEPT_RATE, Verifier, name_key
-
-_LABELS = {"target": True, "nontarget": False}
+from fastvc.verification.speakers import name_key
+from fastvc.verification.verifier import FALSE_ACCEPT_RATE, Verifier
 
 
 class VerifierTrial(NamedTuple):
@@ -90,33 +96,32 @@ def _path_parts(name: str) -> tuple[str, ...]:
     return PurePosixPath(name_key(bare).replace("\\", "/")).parts
 
 
-def _by_name(recordings: Sequence[Recording]) -> dict[tuple[str, ...], list[Recording]]:
-    """Under its own name, and under that with more and more of its folders before it."""
-    named = defaultdict(list)
-    for recording in recordings:
-        parts = _path_parts(os.path.dirname(os.path.abspath(recording.path)) + "/" + recording.stem)
-        for start in range(len(parts)):
-            named[parts[start:]].append(recording)
-    return named
+def _by_name(test: Recordings) -> dict[tuple[str, ...], list[Recording]]:
+    """Each clip under its id, and under every ending of its id and of its file's path."""
+    items = listed(test)
+    if items and all(isinstance(item, str | os.PathLike) for item in items):
+        clips = name_recordings(items)
+    else:
+        clips = [(clip, clip.stem) for clip in list_recordings(items, "test speech")]
+    by_id, by_ending = defaultdict(list), defaultdict(list)
+    for clip, name in clips:
+        by_id[_path_parts(name)].append(clip)
+        names = [name] if clip.span else [name, os.path.abspath(clip.path)]
+        for ending in {parts[n:] for parts in map(_path_parts, names) for n in range(len(parts))}:
+            by_ending[ending].append(clip)
+    return by_ending | by_id
 
 
 def _read_trials(path: PathLike, verifier: Verifier, test: Recordings) -> list[VerifierTrial]:
-    by_name, trials = _by_name(list_recordings(test, "test speech")), []
-    for place, line in text_lines(path):
+    by_name, trials, labels = _by_name(test), [], dict[tuple[str, int], bool]()
+    for place, name, utterance, is_target in read_trial_list(path):
         with naming(place):
-            fields = line.split()
-            if len(fields) > 3:  # tabs allow spaces in names
-                fields = [field.strip() for field in line.split("\t")]
-            if len(fields) != 3 or fields[2].lower() not in _LABELS:
-                raise InputError(f"expected `speaker utterance target|nontarget`; got {line!r}")
-            speaker, utterance, label = fields
-            parts = _path_parts(utterance)
-            found = by_name.get(parts) or by_name.get(parts[-1:], [])  # an id may hold slashes
-            if len(found) != 1:
+            speaker = verifier.check_enrolled(name)
+            if len(found := by_name.get(_path_parts(utterance), [])) != 1:
                 raise InputError(f"{len(found) or 'no'} test recordings are named {utterance!r}")
-            trials.append(
-                VerifierTrial(verifier.check_enrolled(speaker), found[0], _LABELS[label.lower()])
-            )
+            if labels.setdefault((speaker, id(found[0])), is_target) != is_target:
+                raise InputError("an earlier line gives this trial the other label")
+            trials.append(VerifierTrial(speaker, found[0], is_target))
     return trials
 
 

@@ -13,7 +13,8 @@ from fastvc.arrays import Float32
 from fastvc.audio import FRAME_RATE, as_f0
 from fastvc.errors import InputError, check_number, naming
 from fastvc.io.atomic import PathLike, replacing
-from fastvc.io.f0_points import MAX_DURATION_S, parse_pitch_tier, parse_table
+from fastvc.io.f0_points import MAX_DURATION_S, parse_pitch_tier
+from fastvc.io.f0_tables import parse_table
 from fastvc.io.text_files import read_bytes, read_text
 
 _LF0_UNVOICED = -1e10

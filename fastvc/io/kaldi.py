@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
 from fastvc.io.listing import check_id, find_audio
-from fastvc.io.text_files import text_lines
+from fastvc.io.text_files import split_fields, text_lines
 
 
 class Span(NamedTuple):
@@ -29,15 +29,20 @@ def has_segments(given: PathLike) -> bool:
     return folder is not None and os.path.isfile(os.path.join(folder, "segments"))
 
 
+def _lines(listing: str) -> list[tuple[str, str]]:
+    if not (lines := list(text_lines(listing))):
+        raise InputError(f"{listing}: the file is empty; fill it or remove it")
+    return lines
+
+
 def read_segments(given: PathLike) -> Iterator[tuple[str, Span]]:
     """Each utterance's id and span, for a path that `has_segments`."""
     paths = {name: path for path, name in find_audio(given)}
     listing = os.path.join(data_folder(given) or "", "segments")
-    if not (lines := list(text_lines(listing))):
-        raise InputError(f"{listing}: the file is empty; fill it or remove it")
-    for place, line in lines:
+    seen = set()
+    for place, line in _lines(listing):
         try:
-            utterance, recording, start, end = line.split()
+            utterance, recording, start, end = split_fields(line, 4) or []
             start_s, end_s = float(start), math.inf if float(end) == -1 else float(end)
         except ValueError:
             raise InputError(
@@ -47,6 +52,9 @@ def read_segments(given: PathLike) -> Iterator[tuple[str, Span]]:
             raise InputError(f"{place}: wav.scp has no recording {recording!r}")
         if not 0 <= start_s < end_s:
             raise InputError(f"{place}: a segment cannot run from {start} to {end} s")
+        if utterance in seen:
+            raise InputError(f"{place}: there is already a segment {utterance!r}")
+        seen.add(utterance)
         with naming(place):
             check_id(utterance)
         yield utterance, Span(paths[recording], start_s, end_s)
@@ -55,10 +63,10 @@ def read_segments(given: PathLike) -> Iterator[tuple[str, Span]]:
 def read_speakers(folder: PathLike) -> dict[str, str]:
     """Each utterance's speaker by the folder's `utt2spk`, or nothing if it has none."""
     listing, speakers = os.path.join(folder, "utt2spk"), dict[str, str]()
-    for place, line in text_lines(listing) if os.path.isfile(listing) else ():
-        utterance, *names = line.split()
-        if len(names) != 1:
+    for place, line in _lines(listing) if os.path.isfile(listing) else ():
+        if (fields := split_fields(line, 2)) is None:
             raise InputError(f"{place}: expected an utterance's id and its speaker; got {line!r}")
-        if speakers.setdefault(utterance, names[0]) != names[0]:
+        utterance, speaker = fields
+        if speakers.setdefault(utterance, speaker) != speaker:
             raise InputError(f"{place}: {utterance!r} already has another speaker")
     return speakers

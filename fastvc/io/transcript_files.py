@@ -1,20 +1,27 @@
-"""The formats of files that hold many transcripts, a line for each."""
+"""The formats of files that hold transcripts."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 
 from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
 from fastvc.io.listing import check_id
-from fastvc.io.text_files import text_lines
+from fastvc.io.text_files import read_text, text_lines
+from fastvc.io.transcript_tables import Transcript, read_table
 
-LineParser = Callable[[str], tuple[str, str]]  # gives the id and the text
+# A line that cannot be read gives a message, so that it does not cost the other lines.
+Reader = Callable[[PathLike], Iterator[Transcript | str]]
 
 _FESTVOX_LINE = re.compile(r'\(\s*+([^\s"]++)\s*+["“](.*)["”]\s*\)')
-_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
-# Without a tab, a name must stand before a wide gap, or look like an id.
-_SPACED_NAME = re.compile(r"^(?:\S++(?=  )|[^\s\d_,;]*+[\d_][^\s,;]*+(?= ))")
-_HEADINGS = frozenset({"text", "sentence", "transcript", "transcription"})
+_CLOCK = r"\d[\d:]*[.,]\d+"
+_TIMES = re.compile(
+    r"0\s+\d{4,}\s"  # TIMIT's first and last sample
+    rf"|{_CLOCK}\t{_CLOCK}\t"  # Audacity's labels
+    rf"|\[?{_CLOCK} *--> *{_CLOCK}\]?"  # Whisper's log
+)
+_TIMES_OR_WORDS = re.compile(rf"(\d+\s+\d{{5,}}|{_CLOCK} +{_CLOCK})\s+[^\W\d]")
 
 
 def _festvox(line: str) -> tuple[str, str]:
@@ -25,52 +32,60 @@ def _festvox(line: str) -> tuple[str, str]:
 
 def _id_then_text(line: str) -> tuple[str, str]:
     name, *text = line.split(maxsplit=1)
+    if re.search(r"[|\t]", "".join(text).strip("|")):
+        raise InputError(f"expected an id and its text, with no more columns; got {line[:60]!r}")
     return name, "".join(text)
 
 
-def _ljspeech(line: str) -> tuple[str, str]:
-    name, *texts = (column.strip() for column in line.removesuffix("|").split("|"))
-    if name.startswith('"'):  # LJSpeech has no quoting, but a spreadsheet may quote every cell
-        name, *texts = map(unquote, [name, *texts])
-    if "|" not in line or len(texts) > 2:
-        raise InputError(f"expected id|text or id|text|normalised text; got {line[:60]!r}")
-    return name, next(filter(None, reversed(texts)), "")
-
-
-def _tab_separated(line: str) -> tuple[str, str]:
-    if "\t" not in line:
-        line = _SPACED_NAME.sub("\\g<0>\t", line, count=1)
-    cells = [unquote(cell.strip()) for cell in line.split("\t") if cell.strip()]
-    if len(cells) != 2 or (cells[0].count(" ") > 1 and " " not in cells[1]):  # or swapped
-        raise InputError(f"expected a name, a tab and a sentence; got {line[:60]!r}")
-    return cells[0], " ".join(cells[1].split())
-
-
-def unquote(cell: str) -> str:
-    """Spreadsheets put quotes around a cell, and double those within it."""
-    return match[1].replace('""', '"') if (match := _QUOTED_CELL.fullmatch(cell)) else cell
+def _read_lines(
+    parse: Callable[[str], tuple[str, str]], path: PathLike
+) -> Iterator[Transcript | str]:
+    for place, line in text_lines(path):
+        try:
+            name, text = parse(line)
+            yield Transcript(place, name, " ".join(text.split()))
+        except InputError as error:
+            yield f"{place}: {error}"
 
 
 # Where a folder has several, the earlier is believed.
-FORMATS: dict[str, LineParser] = {
-    "text": _id_then_text,
-    "txt.done.data": _festvox,
-    "metadata.csv": _ljspeech,
-    "*.trans.txt": _id_then_text,
-    "*.tsv": _tab_separated,
+FORMATS: dict[str, Reader] = {
+    "text": partial(_read_lines, _id_then_text),
+    "txt.done.data": partial(_read_lines, _festvox),
+    "metadata.csv": read_table,
+    "*.trans.txt": partial(_read_lines, _id_then_text),
+    "*.tsv": read_table,
 }
 
 
+def read_sidecar(path: PathLike) -> str:
+    """The words of one recording, without the times or the name that may stand before them."""
+    name = re.compile(rf"{re.escape(Path(path).stem)}(\.\w+)? *[|\t]", re.IGNORECASE)
+    words = []
+    for line in map(str.strip, read_text(path).split("\n")):
+        if prefix := _TIMES.match(line + "\t") or name.match(line):
+            line = line[prefix.end() :]
+        elif unclear := _TIMES_OR_WORDS.match(line):
+            raise InputError(
+                f"{path}: {unclear[1]!r} could be times or words; remove them, or spell them out"
+            )
+        if "|" in line:
+            raise InputError(f"{path}: expected the text alone, with no columns; got {line[:60]!r}")
+        words += line.split()
+    return " ".join(words)
+
+
 def read_sentences(path: PathLike) -> dict[str, str]:
-    """Read lines of `name<TAB>sentence`. The names can serve as file names."""
+    """Read a table of names and sentences. The names can serve as file names."""
     sentences: dict[str, str] = {}
-    for place, line in text_lines(path):
-        with naming(place):
-            name, sentence = _tab_separated(line)
-            if not sentences and sentence.lower() in _HEADINGS:
-                continue
-            if sentences.setdefault(check_id(name), sentence) != sentence:
-                raise InputError(f"{name!r} already has another sentence")
+    for row in read_table(path):
+        if isinstance(row, str):
+            raise InputError(row)
+        with naming(row.place):
+            if not row.text:
+                raise InputError(f"{row.name!r} has no sentence")
+            if sentences.setdefault(check_id(row.name), row.text) != row.text:
+                raise InputError(f"{row.name!r} already has another sentence")
     if not sentences:
         raise InputError(f"{path}: no sentences found there")
     return sentences

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from fastvc.errors import InputError, naming
+from fastvc.errors import InputError
 from fastvc.io import kaldi
 from fastvc.io.atomic import PathLike
 from fastvc.io.listing import find_audio, is_audio
 from fastvc.io.recordings import Recording, guess_speaker, list_recordings
-from fastvc.io.text_files import read_text, text_lines
-from fastvc.io.transcript_files import FORMATS, LineParser
+from fastvc.io.transcript_files import FORMATS, Reader, read_sidecar
+from fastvc.io.transcript_tables import Transcript
 
 CorpusSource = PathLike | Iterable[PathLike | tuple[PathLike, str] | tuple[ArrayLike, int, str]]
 
@@ -61,47 +61,44 @@ class _Folder:
                 self._kaldi_ids = {os.path.abspath(file): name for file, name in find_audio(path)}
 
     @cached_property
-    def _tables(self) -> list[dict[str, dict[str, str]]]:
-        return [self._read(pattern, parse) for pattern, parse in FORMATS.items()]
+    def _tables(self) -> list[dict[str, dict[str, Transcript]]]:
+        return [self._read(pattern, read) for pattern, read in FORMATS.items()]
 
     @cached_property
     def _speakers(self) -> dict[str, str]:
-        return kaldi.read_speakers(self._path)
+        return {_key(name): speaker for name, speaker in kaldi.read_speakers(self._path).items()}
 
-    def _read(self, pattern: str, parse: LineParser) -> dict[str, dict[str, str]]:
-        """For each id, its texts, each with the place that gives it."""
-        table: dict[str, dict[str, str]] = {}
+    def _read(self, pattern: str, read: Reader) -> dict[str, dict[str, Transcript]]:
+        """For each id, its transcripts by their texts."""
+        table: dict[str, dict[str, Transcript]] = {}
         for name in fnmatch.filter(self._files, pattern):
-            lines: list[tuple[str, str]] = []
             try:
-                lines = list(text_lines(self._files[name])) if self._files[name].is_file() else []
+                for row in read(self._files[name]) if self._files[name].is_file() else ():
+                    if isinstance(row, str):
+                        self.faults.append(row)
+                    else:
+                        table.setdefault(_key(row.name), {})[row.text] = row
             except InputError as error:
                 self.faults.append(str(error))
-            for place, line in lines:
-                try:
-                    with naming(place):
-                        utterance, text = parse(line)
-                    table.setdefault(_key(utterance), {})[" ".join(text.split())] = place
-                except InputError as error:
-                    self.faults.append(str(error))
         return table
 
     def sidecar(self, audio: Path) -> str | None:
         file = self._files.get(_key(audio.name) + ".txt")
-        return " ".join(read_text(file).split()) if file else None
+        return read_sidecar(file) if file else None
 
-    def text(self, recording: Recording, audio: Path) -> str | None:
+    def transcript(self, recording: Recording, audio: Path) -> Transcript | None:
         names = [self._kaldi_ids.get(str(audio), recording.stem)]
         if recording.span is None:  # the longest ending of the path is the surest match
             names[:0] = [str(Path(*audio.parts[n:])) for n in range(len(audio.parts) - 1)]
         keys = list(map(_key, names))
         texts = next((table[key] for table in self._tables for key in keys if key in table), {})
         if len(texts) > 1:
-            raise InputError(f"it has different transcripts in {' and '.join(texts.values())}")
-        return next(iter(texts), None)
+            places = " and ".join(row.place for row in texts.values())
+            raise InputError(f"it has different transcripts in {places}")
+        return next(iter(texts.values()), None)
 
     def speaker(self, recording: Recording, audio: Path) -> str | None:
-        return self._speakers.get(self._kaldi_ids.get(str(audio), recording.stem))
+        return self._speakers.get(_key(self._kaldi_ids.get(str(audio), recording.stem)))
 
 
 class _Finder:
@@ -122,11 +119,12 @@ class _Finder:
 
     def transcribe(self, recording: Recording, given: PathLike) -> TranscribedRecording | str:
         """The utterance, or a line that says why there is none."""
-        audio, faults = _absolute(recording.path), []
+        audio, faults, speaker = _absolute(recording.path), [], ""
         try:
             text = None if recording.span else self._folder(audio.parent).sidecar(audio)
             for folder in self._around(audio, _absolute(given)) if text is None else ():
-                if (text := folder.text(recording, audio)) is not None:
+                if (row := folder.transcript(recording, audio)) is not None:
+                    text, speaker = row.text, row.speaker
                     break
                 faults += folder.faults[:1]
         except InputError as error:
@@ -134,13 +132,15 @@ class _Finder:
         if text is None:
             cause = f" ({faults[0]})" if faults else ""
             return f"{recording.label}: no transcript found{cause}"
-        return self.complete(recording, text, given)
+        return self.complete(recording, text, given, speaker)
 
-    def complete(self, recording: Recording, text: str, given: PathLike) -> TranscribedRecording:
+    def complete(
+        self, recording: Recording, text: str, given: PathLike, speaker: str = ""
+    ) -> TranscribedRecording:
         audio = _absolute(recording.path)
         named = (f.speaker(recording, audio) for f in self._around(audio, _absolute(given)))
         return TranscribedRecording(
-            recording, text, next(filter(None, named), guess_speaker(audio))
+            recording, text, next(filter(None, named), speaker or guess_speaker(audio))
         )
 
 

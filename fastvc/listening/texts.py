@@ -7,8 +7,8 @@ from collections.abc import Collection
 from fastvc.errors import InputError
 from fastvc.io.atomic import PathLike
 from fastvc.io.reading import AUDIO_SUFFIXES
-from fastvc.io.text_files import text_lines
-from fastvc.io.transcript_files import read_sentences, unquote
+from fastvc.io.text_files import text_lines, unquote
+from fastvc.io.transcript_files import read_sentences
 from fastvc.listening.folders import plain_name, some_of
 from fastvc.listening.kinds import MAX_ANSWER_CHARS
 from fastvc.metrics.words import split_words
@@ -52,7 +52,7 @@ def read_variants(path: PathLike) -> list[list[str]]:
     groups = []
     for place, line in text_lines(path):
         cells = _SEPARATOR.split(line.partition(" #")[0])
-        group = [unquote(cell.strip()).strip() for cell in cells if split_words(cell)]
+        group = [unquote(cell) for cell in cells if split_words(cell)]
         if len(group) == 1:
             raise InputError(
                 f"{place}: expected spellings with commas between, as in grey, gray; got {line!r}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastvc.errors import InputError, LeftOutWarning
 from fastvc.io import kaldi
+from fastvc.io.recordings import guess_speaker
 from fastvc.io.transcripts import Corpus, CorpusSource, listed, read_corpus
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
@@ -49,7 +50,7 @@ def read_corpora(sources: CorpusSource | Iterable[CorpusSource]) -> Corpus:
 
 
 def read_speaker(source: CorpusSource, speaker: str | None, role: str) -> Corpus:
-    """One speaker's recordings. Subfolders may be sessions, but `utt2spk` does name speakers."""
+    """One speaker's recordings. Subfolders may be sessions; `utt2spk` and tables name speakers."""
     items = listed(source)
     corpus = read_corpus(items, role)
     names = sorted({one.speaker for one in corpus.utterances})
@@ -59,7 +60,9 @@ def read_speaker(source: CorpusSource, speaker: str | None, role: str) -> Corpus
             raise InputError(f"the {role} has no speaker {speaker!r}, only {some}")
         return Corpus([one for one in corpus.utterances if one.speaker == speaker], corpus.left_out)
     folders = map(os.path.expanduser, filter(_is_folder, items))
-    if len(names) > 1 and any(map(kaldi.read_speakers, folders)):
+    files = (one for one in corpus.utterances if one.recording.array is None)
+    is_named = any(one.speaker != guess_speaker(one.recording.path) for one in files)
+    if len(names) > 1 and (is_named or any(map(kaldi.read_speakers, folders))):
         raise InputError(f"the {role} has several speakers ({some}); choose one")
     return Corpus([one._replace(speaker=role) for one in corpus.utterances], corpus.left_out)
 

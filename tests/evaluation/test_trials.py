@@ -44,6 +44,8 @@ def test_kaldi_trials(verifier_file, clips, tmp_path):
     for line, message in {
         "ann john0 target": "line 4: 'ann' is not enrolled",
         "john john9 target": "line 4: no test recordings are named 'john9'",
+        "john linda/john0 target": "line 4: no test recordings are named 'linda/john0'",
+        "john john0 nontarget": "line 4: an earlier line gives this trial the other label",
         "john john0": "line 4: expected",
     }.items():
         path.write_text(lines + line, "utf-8", newline="")
@@ -63,6 +65,14 @@ def test_trials_name_files_by_path_and_speakers_with_spaces(verifier_file, clips
         ("john", str(clips / "linda" / "0.wav")),
         ("john", str(clips / "john" / "john1.wav")),
     ]
+
+
+def test_trials_in_a_table_name_kaldi_ids_with_slashes(verifier_file, clips, tmp_path):
+    (clips / "wav.scp").write_text("j/0 john/john0.wav\nl/0 linda/linda0.wav")
+    path = tmp_path / "trials.csv"
+    path.write_text("Day 1\nClip,Speaker,Label,Note\nj/0, john, target\nl/0,john,non-target,x\n,,")
+    results = fastvc.evaluate_verifier(fastvc.load(verifier_file), clips, trials=path)
+    assert results.accepted.tolist() == results.is_target.tolist() == [True, False]
 
 
 def test_a_folder_is_its_speakers_however_its_accents_are_stored(verifier_file, clips):

@@ -60,6 +60,32 @@ def test_a_drawn_tier_is_joined_as_praat_joins_it(tmp_path):
         np.testing.assert_allclose(read_f0(path), theirs, rtol=1e-6)
 
 
+@pytest.mark.parametrize("step_s", [0.005, 0.01])
+@pytest.mark.parametrize("semitones", [0.5, 2, 4])
+def test_a_stylised_tier_is_joined_as_praat_joins_it(sentence, tmp_path, step_s, semitones):
+    tier = call(
+        parselmouth.Sound(sentence.astype(float), RATE).to_pitch(step_s), "Down to PitchTier"
+    )
+    call(tier, "Stylize", semitones, "Semitones")
+    call(tier, "Save as text file", str(tmp_path / "a.PitchTier"))
+    ours = read_f0(tmp_path / "a.PitchTier")
+    theirs = [call(tier, "Get value at time", n / 200) for n in range(0, ours.size, 7)]
+    np.testing.assert_allclose(ours[::7], theirs, rtol=1e-5)
+
+
+def test_a_point_drawn_among_frames_is_joined_to_them(tmp_path):
+    path, contour = (
+        tmp_path / "a.PitchTier",
+        np.repeat([100.0, 0, 100, 0, 100, 0], [20] * 4 + [1, 9]),
+    )
+    write_f0(path, contour)
+    tier = parselmouth.read(str(path))
+    call(tier, "Add point", 0.1512, 200)
+    call(tier, "Save as text file", str(path))
+    contour[20:40] = [call(tier, "Get value at time", n / 200) for n in range(20, 40)]
+    np.testing.assert_allclose(read_f0(path), contour, rtol=1e-5)
+
+
 @pytest.mark.skipif(not shutil.which("sptk"), reason="Debian's sptk is not installed")
 def test_sptk_reads_and_writes_the_same_lf0(her_sentence, f0, tmp_path):
     def sptk(command, data):
@@ -84,6 +110,13 @@ def test_sptk_reads_and_writes_the_same_lf0(her_sentence, f0, tmp_path):
         "Time_s   F0_Hz\n0   --undefined--\n0.005   100.5\n0.01   110\n0.015   --undefined--\n",
         ",time,frequency,confidence\n0,0,,0\n1,0.005,100.5,1\n2,0.01,110,1\n3,0.015,,0\n",
         "# made by hand\ntime_ms\tpitch\n0\t\n5\t100.5\n# the peak\n10\t110\n15\t\n",
+        "timeMs,f0Hz\n0,0\n5,100.5\n10,110\n15,0",
+        "TIMEMS|PITCH\n0|0\n5|100,5\n10|110\n15|0",
+        "# time_ms f0\n0 0\n5 100.5\n10 110\n15 0",
+        "Time (\u00b5s) F0 (Hz)\n0 0\n5000 100.5\n10000 110\n15000 0",
+        "2024 takes\nRate,16000\ntime,f0\nms,\n0,0\n5,100.5\n10,110\n15,0",
+        "file,frameTime,F1_Hz,pitch_midi,pitch_hz\nx,0,1,1,0\nx,.005,1,1,100.5\nx,.01,1,1,110\n"
+        "x,.015,1,1,0",
         "# time f0\n0 0\n5e-3 1.005e2\n1e-2 110\n1.5e-2 0\n",
     ],
 )
@@ -120,6 +153,11 @@ def test_arrays_as_other_tools_save_them(tmp_path):
         ("a.csv", "time,f0\n0,100\n0,005,100,5\n", "line 3: expected 2 columns"),
         ("a.csv", "0,100\n0.01,high\n", "line 2: expected a number"),
         ("a.csv", "0.2,100\n0.1,100\n", "0.1 s follows 0.2 s"),
+        ("a.csv", "time_frames,f0\n0,100\n1,110\n", "unit of 'time_frames' is not clear"),
+        ("a.csv", "time,f0\nsamples,Hz\n0,100\n80,110\n", "unit of 'time samples' is not clear"),
+        ("a.csv", "time,pitchMidi\n0,60\n", "'pitchMidi' is not in Hz"),
+        ("a.csv", "time,f0\ns,cents\n0,900\n", "'f0 cents' is not in Hz"),
+        ("a.csv", "time,F1_Hz\n0,500\n", "one column of seconds"),
         ("a.csv", "0,4.6\n", "must be in Hz"),
         ("a.csv", "1e9,100\n", "a time in seconds"),
         ("a.PitchTier", TIER + "0\n1\n2\n0.1\n100\n", "cut off"),

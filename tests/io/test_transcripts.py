@@ -7,11 +7,25 @@ from fastvc import InputError
 from fastvc.io.recordings import list_recordings, list_speakers
 from fastvc.io.transcript_files import read_sentences
 from fastvc.io.transcripts import read_corpus
+from fastvc.synthesis.corpus import read_speaker
 
 SAID = 'She said "hi", twice.'
 LAYOUTS = {
     "festvox": {"etc/txt.done.data": '( a "She said \\"hi\\", twice." )\n(B\t"Two")'},
-    "ljspeech": {"metadata.csv": f"a|raw|{SAID}\nb|Two"},
+    "ljspeech": {"metadata.csv": f'a|She said "hi", 2x.|{SAID}\nb|Two'},
+    "speaker last": {"metadata.csv": f"a|{SAID}|Mary Ann\nb|Two|Mary Ann"},
+    "speaker first": {"metadata.csv": f"a|17|{SAID}\nb|18|Two"},
+    "normalised, then more": {"metadata.csv": f"a|{SAID}|{SAID}|x|2.5\nb|2|Two|x|1.5"},
+    "headings": {"metadata.csv": f"Book 1\n\nText|Notes|File name\n{SAID}|Too fast.|a\nTwo||b"},
+    "commas": {"metadata.csv": 'file_name,transcription\na.wav,"She said ""hi"",\ntwice."\nb,Two'},
+    "semicolons": {"metadata.csv": f"a;{SAID};ann\nb;Two;ann;\n;;"},
+    "common voice": {"x.tsv": f'client_id\tpath\tsentence\nf\tz\t"Open\nf\ta\t{SAID}\nf\tb\tTwo'},
+    "timit": {"wav/a.TXT": f"0 46797 {SAID}", "wav/b.txt": "0 8000 Two"},
+    "timed sidecars": {
+        "wav/a.txt": '0.000000\t1.5\tShe said "hi",\n1.5\t2.25\ttwice.',
+        "wav/b.txt": "[00:00.000 --> 00:02.000]  Two",
+    },
+    "named sidecars": {"wav/a.txt": f"a\t{SAID}", "wav/b.txt": "b.wav|Two"},
     "ljspeech with paths": {"Metadata.csv": f"wav/a.wav|{SAID}|\nwav\\b.WAV|Two"},
     "ljspeech quoted": {"metadata.csv": '"a"|"She said ""hi"", twice."\n"b"|"2"|"Two"|'},
     "librispeech": {"wav/1-2.trans.txt": f"a {SAID}\nb\tTwo"},
@@ -62,6 +76,53 @@ def test_doubtful_transcripts_are_left_out_with_their_cause(ann):
     assert "c.wav: its transcript is empty" in empty
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("metadata.csv", "a|1|ann\nb|2|ann", "several columns could be the text"),
+        ("metadata.csv", "a|cat|ann\nb|dog|bob", "several columns could be the text"),
+        ("metadata.csv", "a|The cat sat.|Die Katze saß.", "several columns could be the text"),
+        ("metadata.csv", "a,Yes, it is.\nb,No.", "several columns could be the text"),
+        ("metadata.csv", "id,text\na,Yes, it is.", "line 2: 3 cells under 2 headings"),
+        ("metadata.csv", "id|speaker\na|ann", "line 1: no column has the heading text"),
+        ("metadata.csv", "The cat sat.|The cat sat.|a", "line 1: expected id"),
+        ("text", "a\tThe cat sat.\tann", "with no more columns"),
+        ("wav/a.txt", "2260 46797 She had", "could be times or words"),
+        ("wav/a.txt", "a|The cat sat.|ann", "the text alone"),
+    ],
+)
+def test_unclear_columns_are_refused(ann, name, text, message):
+    save(ann, {name: text})
+    with pytest.raises(InputError, match=message):
+        read_corpus(ann, "corpus")
+
+
+def test_numbers_that_are_spoken_stay(ann):
+    texts = ["10 20 30, go.", "1914 1918 were hard years.", "0 1 2"]
+    save(ann, {f"wav/{name}.txt": text for name, text in zip("abc", texts, strict=True)})
+    assert [u.text for u in read_corpus(ann, "corpus").utterances] == texts
+
+
+def test_a_speaker_is_never_a_missing_text(ann):
+    save(ann, {"metadata.csv": "a|bob|The cat sat.\nb|bob|A dog ran.\nc|bob|"})
+    assert read_corpus(ann, "corpus").left_out[0].endswith("c.wav: its transcript is empty")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"metadata.csv": "id|text|speaker\na|One|x\nb|Two|y"},
+        {"text": "a One\nb Two", "utt2spk": "A, x\nb.wav\ty"},
+    ],
+)
+def test_named_speakers_are_kept_apart(ann, files):
+    save(ann, files)
+    utterances = read_corpus(ann, "corpus").utterances
+    assert [(u.text, u.speaker) for u in utterances] == [("One", "x"), ("Two", "y")]
+    with pytest.raises(InputError, match=r"several speakers \(x, y\)"):
+        read_speaker(ann, None, "corpus")
+
+
 def test_texts_given_in_python(ann):
     audio = np.full(10, 0.5, np.float32)
     source = [(ann / "wav" / "a.wav", "One"), (audio, RATE, "Two"), (audio, RATE, " ")]
@@ -109,6 +170,7 @@ def test_segments_are_spans_of_their_files(tmp_path, man, suffix):
     [
         ("u r 0,5 1", "line 1: expected two ids"),
         ("u q 0 1", "wav.scp has no recording 'q'"),
+        ("u r 0 1\nu r 1 2", "line 2: there is already a segment 'u'"),
         ("u r 2 1", "cannot run from 2 to 1"),
         ("u r nan 1", "cannot run from nan"),
         ("", "the file is empty"),
@@ -133,6 +195,9 @@ def test_speakers_by_subfolder_or_id(ann):
     assert counts == {"19": 1, "all": 1, "ann": 3, "bob": 1}
     save(ann, {"utt2spk": "a x\nb y"})
     with pytest.raises(InputError, match="utt2spk: no speaker for 'c'"):
+        list_speakers(ann)
+    save(ann, {"utt2spk": ""})
+    with pytest.raises(InputError, match="utt2spk: the file is empty"):
         list_speakers(ann)
 
 

@@ -209,7 +209,7 @@ def test_transcripts_as_people_save_them(tmp_path, text):
         ("a\tOne.\nb\tone", "a and b are one sentence"),
         ("a\tOne.\tA note", "line 1: expected"),
         ("a\t...", "a needs a sentence"),
-        ('a\t"One\nand two"', "line 2: expected"),
+        ("a\tOne\nand two", "line 2: expected"),
         ("c\tOne.", "none names a"),
         ("a\t" + "word " * 300, "1000 characters at most"),
     ],

@@ -19,6 +19,32 @@ def test_files_as_people_save_them(tmp_path):
     assert say("Sian tomato", tmp_path / "words.txt") == ["sh aa n1", "t ax0 m aa1 t ow0"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Zork: K AE1 T",
+        "Zork:K AE1 T",
+        "Zork = /K AE1 T/",
+        "Zork - K AE1 T",
+        "Zork -> [K AE1 T]",
+        "Zork,K,AE1,T,",
+        "\u201cZork\u201d K AE1 T",
+        '"Zork";"K AE1 T"\n"";""',
+        "My words\n\nWord\tPhones\tNotes\nZork\tK AE1 T\ta game",
+        "zork\t0.99\t0.1\tK AE1 T",
+        "Zork|K AE1 T\nZork(2): D AO1 G",
+    ],
+)
+def test_other_layouts(tmp_path, text):
+    (tmp_path / "words.txt").write_text(text, "utf-8")
+    assert say("zork", tmp_path / "words.txt") == ["k ae t1"]
+
+
+def test_words_may_hold_separators(tmp_path):
+    (tmp_path / "words.txt").write_text("1,000 K EY1\nre:invent: R IY1\nC++ S IY1")
+    assert say("1,000 re:invent C++", tmp_path / "words.txt") == ["k ey1", "r iy1", "s iy1"]
+
+
 def test_entries_cover_their_regular_forms_only():
     lexicon = {"Nike": "N AY1 K", "ben": ["B", "IY1", "N"]}
     assert say("Nike's Nikes bend", lexicon) == ["n ay k s1", "n ay k s1", "b eh n d1"]
@@ -47,6 +73,7 @@ def test_a_lexicon_stays_with_its_language():
     [
         (b"a EY1\nb B Q1", "line 2: 'Q1' is not a phone"),
         (b"b B1 IY", "line 1: 'B1' is not a phone"),
+        (b"cat\tK AE1 T\tN", "line 1: 'cat' has phones in several columns"),
         (b"\nlonely", "line 2: 'lonely' has no phones"),
         (b"a EY1\nA AH0", "line 2: 'A' already has other phones"),
         ("a EY1".encode("utf-16"), "save it as UTF-8"),
