@@ -1,6 +1,9 @@
 """What commands say on standard error."""
 
 import sys
+import warnings
+
+from fastvc.errors import LeftOutWarning
 
 
 def printable(text: str) -> str:
@@ -12,12 +15,18 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def show_warnings_plainly() -> None:
+    """One line each, and every recording that is left out, whatever Python's filters say."""
+    warnings.simplefilter("always", LeftOutWarning)
+    warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+
+
 def announce_compiling() -> None:
-    from fastvc.kernels import jit
+    from fastvc.kernels import cache, jit
 
     later = (
         "Later runs start at once."
-        if jit.CACHE_FOLDER
+        if cache.is_writable()
         else "To keep the result, set NUMBA_CACHE_DIR to a writable folder."
     )
     jit.on_first_compile(

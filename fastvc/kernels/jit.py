@@ -1,15 +1,15 @@
-"""The compiler options and the compile cache that every kernel shares."""
+"""The compiler options that every kernel shares.
 
-import hashlib
-import os
-import tempfile
+This file, `cache.py` and `simd.py` use Numba's private names, so pyproject.toml bounds its version.
+"""
+
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
-from numba.core import caching, event
+from numba.core import event
+
+from fastvc.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,47 +22,12 @@ OPTIONS: dict[str, Any] = {
 }
 
 
-def source_digest(folder: Path) -> str:
-    """Name a build after all kernel sources, because Numba checks only a kernel's own file."""
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(folder.glob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
-
-
-def _writable_cache() -> Path | None:
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
-    folder = Path(root, "fastvc", source_digest(Path(__file__).parent))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
-
-
-CACHE_FOLDER = _writable_cache()
-
-
-class _QuickCache(caching.FunctionCache):
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba first imports its whole compiler, and SciPy. Loading machine code needs neither,
-        # and they would double the time of a short command.
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
 def kernel(function: Function, *, nogil: bool = True) -> Function:
     """Compile on first use, and keep the machine code on disk where that is possible."""
     dispatcher = numba.njit(**OPTIONS | {"nogil": nogil})(function)
     # Other packages' Numba extensions can take longer to import than a command takes to run.
     dispatcher._compilation_chain_init_hook = lambda: None
-    if CACHE_FOLDER is not None and not numba.config.DISABLE_JIT:
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
-        try:
-            dispatcher._cache = _QuickCache(function)
-        finally:
-            numba.config.CACHE_DIR = previous
+    dispatcher._cache = KernelCache(f"{function.__module__}.{function.__qualname__}")
     return cast(Function, dispatcher)
 
 

@@ -10,7 +10,7 @@ import pytest
 from signals import RATE, median_f0
 
 import fastvc
-from fastvc.kernels.jit import CACHE_FOLDER
+from fastvc.kernels import cache
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def pulse(tmp_path):
         "PULSE_SERVER": f"unix:{tmp_path}/socket",
         "PULSE_SOURCE": "microphone.monitor",
         "PULSE_SINK": "speakers",
-        "NUMBA_CACHE_DIR": str(CACHE_FOLDER.parents[1]),
+        "NUMBA_CACHE_DIR": str(cache.FOLDER.parents[1]),
     }
     modules = [
         f"module-null-sink sink_name={name} norewinds=1" for name in ("microphone", "speakers")
