@@ -11,6 +11,7 @@ from fastvc.kernels.mlpg import LANES, bands_shape, generate
 from fastvc.stats.checks import as_numbers
 
 _CACHED_VALUES = 1 << 18
+_PROBED_FRAMES = 128
 
 
 def stack_context(features: Floats, offsets: Sequence[int], frames: Int64 | None = None) -> Floats:
@@ -47,23 +48,53 @@ def solve_trajectory(means: Float64, variances: Float64) -> Float64:
     return out
 
 
-def mlpg(means: ArrayLike, variances: ArrayLike, *, order: int = 1) -> Float64:
-    """Generate the most likely trajectory, y = (W' P W)^-1 W' P m (Tokuda et al., 2000).
+def _delta_evidence(means: Floats, streams: int) -> float:
+    """How well the second of this many streams follows the first one's slope, from -1 to 1."""
+    dims = means.shape[1] // streams
+    slopes, deltas = means[2:, :dims] - means[:-2, :dims], means[1:-1, dims : 2 * dims]
+    # Signs give each column one vote, whatever its scale.
+    slopes, deltas = np.sign(slopes), np.sign(deltas)
+    votes = float(np.vdot(slopes, slopes))
+    return float(np.vdot(slopes, deltas)) / (votes + 4 * votes**0.5 + 1)  # a few prove nothing
 
-    `means` has shape (T, 2D): D static columns, then their deltas, (y[t+1] - y[t-1]) / 2. With
-    `order=2` it is (T, 3D), and ends with the delta-deltas, y[t+1] - 2 y[t] + y[t-1].
+
+def _has_three_windows(means: Floats) -> bool:
+    if means.shape[1] % 3:
+        return False
+    if means.shape[1] % 2:
+        return True
+    probe = means[max(len(means) - _PROBED_FRAMES, 0) // 2 :][:_PROBED_FRAMES].astype(np.float32)
+    with np.errstate(all="ignore"):
+        three = _delta_evidence(probe, 3)
+        return three > 0.2 and _delta_evidence(probe, 2) < three / 3
+
+
+def mlpg(means: ArrayLike, variances: ArrayLike, *, order: int | None = None) -> Float64:
+    """Generate the most likely trajectory. With delta-deltas, as from HTS, pass `order=2`.
+
+    Without `order`, there are two windows, and means that show three are refused. They do not
+    always show it: a width that is a multiple of 6 fits both.
+
+    The trajectory is y = (W' P W)^-1 W' P m (Tokuda et al., 2000). With `order=1`, `means` has
+    shape (T, 2D): D static columns, then their deltas, (y[t+1] - y[t-1]) / 2. With `order=2` it is
+    (T, 3D), and ends with the delta-deltas, y[t+1] - 2 y[t] + y[t-1].
     `variances` has the same shape, or is one row for all frames. The dynamic columns of the
     first and last frame are ignored, since their windows leave the signal. Returns (T, D).
 
     >>> mlpg([[3.0, 0.0]] * 4, [1.0, 0.1]).ravel().round(6)
     array([3., 3., 3., 3.])
     """
-    streams = check_whole("order", order, 1, 2) + 1
+    streams = 2 if order is None else check_whole("order", order, 1, 2) + 1
     means = as_numbers("means", means)
     if means.ndim != 2 or not means.shape[1]:
         raise InputError(f"means must have shape (frames, columns); got {means.shape}")
     variances = np.atleast_2d(as_numbers("variances", variances))
     width = means.shape[1]
+    if order is None and _has_three_windows(means):
+        raise InputError(
+            f"the {width} columns of means look like statics, deltas and delta-deltas; "
+            "pass order=2, or order=1 if they end with the deltas"
+        )
     if width % streams:
         raise InputError(
             f"means needs a multiple of {streams} columns for order {order}; got {width}"

@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
+import fastvc
 from fastvc import InputError, dtw, mlpg
+from fastvc.stats.mlpg import append_deltas
 
 
 def dense_mlpg(means, variances, order):
@@ -47,7 +49,7 @@ def test_mlpg_keeps_a_constant_up_to_both_ends():
 @pytest.mark.parametrize(
     ("means", "variances", "message"),
     [
-        (np.ones((4, 3)), np.ones(3), "multiple of 2"),
+        (np.ones((4, 5)), np.ones(5), "multiple of 2"),
         (np.ones((4, 2)), np.ones((3, 2)), "shape"),
         (np.ones((4, 2)), [1, 0], "positive"),
         (np.ones((4, 2)), [1, np.nan], "positive"),
@@ -81,3 +83,16 @@ def test_dtw_recovers_the_warp_of_long_sequences():
     truth = np.repeat(np.arange(len(a)), rng.integers(1, 3, len(a)))
     i, j = dtw(a, a[truth])
     np.testing.assert_array_equal(i, truth[j])
+
+
+@pytest.mark.parametrize("dims", [1, 2, 24, 25])
+@pytest.mark.parametrize("held_frames", [1, 4])
+def test_mlpg_tells_three_windows_from_two(sentence, dims, held_frames):
+    cepstra = fastvc.mel_cepstra(sentence, 16_000)[:, :dims]
+    two, three = (
+        append_deltas(cepstra, order)[::held_frames].repeat(held_frames, 0) for order in (1, 2)
+    )
+    with pytest.raises(InputError, match="pass order=2"):
+        mlpg(three, np.ones(3 * dims))
+    assert mlpg(three, np.ones(3 * dims), order=2).shape[1] == dims
+    assert mlpg(two, np.ones(2 * dims)).shape[1] == dims
