@@ -1,5 +1,6 @@
 """Saved files, made from the demo's audio, must open and do what they did."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -29,3 +30,14 @@ USES = {
 def test_format_1(kind, sentence):
     found = USES[kind](fastvc.load(FIXTURES / f"{kind}-1.npz"), sentence)
     np.testing.assert_allclose(found, np.loadtxt(FIXTURES / f"{kind}-1.txt"), atol=0.05)
+
+
+@pytest.mark.parametrize("kind", USES)
+def test_only_a_later_feature_version_is_refused(kind, monkeypatch):
+    path = FIXTURES / f"{kind}-1.npz"
+    module = sys.modules[type(fastvc.load(path)).__module__]
+    monkeypatch.setattr(module, "FEATURE_VERSION", 2)
+    assert kind == fastvc.load(path).KIND
+    monkeypatch.setattr(module, "FEATURE_VERSION", 0)
+    with pytest.raises(fastvc.ModelFileError, match="newer fastvc"):
+        fastvc.load(path)

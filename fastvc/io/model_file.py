@@ -52,8 +52,11 @@ def bounded(arrays: Mapping[str, NDArray[Any]], name: str, most: float, *shape: 
 
 
 def check_features(settings: Mapping[str, Any], version: int) -> None:
-    """A feature version rises when a change to the analysis would change what a model does."""
-    if settings["feature_version"] != version:
+    """A feature version rises when a change to the analysis would change what a model does.
+
+    Every earlier version still opens, so whoever raises it keeps the earlier analysis too.
+    """
+    if settings["feature_version"] > version:
         raise ModelFileError(
             f"it is from a newer fastvc (features {settings['feature_version']}); upgrade it"
         )
