@@ -37,6 +37,12 @@ class LeftOutWarning(UserWarning):
     """A recording was not used. The message names it and the cause."""
 
 
+def warn_left_out(causes: Iterable[str]) -> None:
+    """Each is "recording: cause". Call it from the public function, so that its caller is shown."""
+    for line in causes:
+        warnings.warn(f"left out {line}", LeftOutWarning, stacklevel=3)
+
+
 @contextmanager
 def naming(subject: object) -> Iterator[None]:
     """Put the name of a file or an item in front of the input errors raised within."""

@@ -9,7 +9,7 @@ import typer
 
 import fastvc
 from fastvc.cli import convert, demo, evaluate, listen, live, pitch, train, tts, verify
-from fastvc.cli.messages import tell
+from fastvc.cli.messages import show_warnings_plainly, tell
 from fastvc.errors import FastvcError
 
 app = typer.Typer(
@@ -44,6 +44,7 @@ def main() -> None:
     # fastvc brings its own threads. Starting BLAS's would only add to the start-up time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # starting up makes about half that many objects, and no garbage
+    show_warnings_plainly()
     try:
         app(prog_name="fastvc")
     except FastvcError as error:

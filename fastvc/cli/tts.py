@@ -3,9 +3,6 @@
 import json
 import os
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option, Typer
@@ -46,15 +43,6 @@ def _open(path: str, lexicon: str | None) -> "Voice":
     return voice if lexicon is None else voice.with_lexicon(lexicon)
 
 
-@contextmanager
-def _naming_what_is_left_out() -> Iterator[None]:
-    announce_compiling()
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", fastvc.LeftOutWarning)
-        warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-        yield
-
-
 @app.command()
 def train(
     corpora: Annotated[list[str], Argument(help="Folders of transcribed recordings.")],
@@ -66,8 +54,8 @@ def train(
 ) -> None:
     """Learn one speaker's voice, or the average voice of several."""
     check_model_output(output, "voice", overwrite)
-    with _naming_what_is_left_out():
-        fastvc.train_voice(corpora, preset=preset, lexicon=lexicon, workers=workers).save(output)
+    announce_compiling()
+    fastvc.train_voice(corpora, preset=preset, lexicon=lexicon, workers=workers).save(output)
     tell(f"Wrote {output}.")
 
 
@@ -88,9 +76,9 @@ def adapt(
     if os.path.realpath(output) == os.path.realpath(voice):
         raise fastvc.InputError(f"{output} is the voice to start from; name another file")
     check_model_output(output, "voice", overwrite)
-    with _naming_what_is_left_out():
-        start = _open(voice, lexicon)
-        start.adapt(recordings, method=method, speaker=speaker, workers=workers).save(output)
+    announce_compiling()
+    start = _open(voice, lexicon)
+    start.adapt(recordings, method=method, speaker=speaker, workers=workers).save(output)
     tell(f"Wrote {output}.")
 
 
@@ -186,8 +174,8 @@ def align(
     paths = _alignment_paths(recordings, output, ".lab" if is_hts else ".TextGrid")
     for path in paths.values():
         check_free(path, overwrite)
-    with _naming_what_is_left_out():
-        alignments = _open(voice, lexicon).align(recordings, workers=workers)
+    announce_compiling()
+    alignments = _open(voice, lexicon).align(recordings, workers=workers)
     for one in alignments:
         write = one.write_hts_labels if is_hts else one.write_textgrid
         write(paths[one.label, one.stem])
@@ -216,13 +204,13 @@ def select(
         raise BadParameter("--quick takes no --pairs, --speaker or --lexicon")
     if plot is not None:
         check_free(plot, overwrite)
-    with _naming_what_is_left_out():
-        if quick:
-            ranking = fastvc.screen_speakers(candidates, target, workers=workers)
-        else:
-            ranking = fastvc.rank_speakers(
-                candidates, target, pairs=pairs, speaker=speaker, lexicon=lexicon, workers=workers
-            )
+    announce_compiling()
+    if quick:
+        ranking = fastvc.screen_speakers(candidates, target, workers=workers)
+    else:
+        ranking = fastvc.rank_speakers(
+            candidates, target, pairs=pairs, speaker=speaker, lexicon=lexicon, workers=workers
+        )
     if as_json:
         rows = [candidate._asdict() for candidate in ranking]
         print(json.dumps({"candidates": rows, "recommended": ranking.recommended}))

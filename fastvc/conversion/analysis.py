@@ -35,8 +35,7 @@ class Utterance(NamedTuple):
         return cls(f0_hz, level_db, mfccs, cepstra, max(part.n_points for part in parts))
 
     def contour(self) -> Contour:
-        """With the paper's features: twelve MFCCs, without energy."""
-        return Contour(self.f0_hz, self.level_db, self.mfccs[:, 1:] if self.mfccs.size else None)
+        return Contour.of_audio(self.f0_hz, self.level_db, self.mfccs if self.mfccs.size else None)
 
     def spectra(self) -> Spectra:
         return Spectra(self.cepstra, self.f0_hz > 0, self.n_points)

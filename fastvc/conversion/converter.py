@@ -3,25 +3,27 @@
 import dataclasses
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32
 from fastvc.audio import as_f0, check_layout, check_rate, count_frames
 from fastvc.batch.mapping import count_workers, ordered_map, thread_pool
 from fastvc.conversion.controls import Controls
-from fastvc.conversion.imposing import check_length, with_contour
+from fastvc.conversion.imposing import check_length
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.conversion.pitch.model import PitchModel
 from fastvc.conversion.rendering import Renderer
 from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.segments import CONTEXT_S, SEGMENT_S, assemble, split_array
-from fastvc.dsp.signal import Signal, map_frames
 from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, group, grouped, write_model
+from fastvc.stats.checks import as_rows
 
 if TYPE_CHECKING:
     from fastvc.conversion.stream import Stream
@@ -75,7 +77,8 @@ class Converter:
         workers = count_workers(workers)
         if f0_hz is not None:
             check_length(f0_hz := as_f0(f0_hz), count_frames(len(array), rate))
-        pieces = with_contour(split_array(array, rate), f0_hz)
+        segments = partial(split_array, array, rate)
+        pieces = render.pieces(segments(), segments, f0_hz)
         with thread_pool(workers if len(array) > (SEGMENT_S + CONTEXT_S) * rate else 1) as pool:
             return assemble(ordered_map(render, pieces, pool, workers + 1), len(array))
 
@@ -115,22 +118,25 @@ class Converter:
     ) -> Float32:
         """The contour that `convert` would give this audio, in Hz every 5 ms."""
         render = self.renderer(Controls(semitones, pitch_strength))
-
-        def predict(signal: Signal, _: int) -> Float32:
-            return render.target_pitch(Contour(*self.settings.track(signal)))[0]
-
-        return map_frames(predict, audio, rate)
+        segments = partial(split_array, check_layout(audio), check_rate(rate))
+        return np.concatenate(list(map(render.predict_f0, render.pieces(segments(), segments))))
 
     def convert_f0(
         self,
         f0_hz: ArrayLike,
         *,
         level_db: ArrayLike | None = None,
+        features: ArrayLike | None = None,
         semitones: float = 0.0,
         pitch_strength: float = 1.0,
     ) -> Float32:
-        """Convert a contour in Hz on the 5 ms grid. Unvoiced frames, 0 or NaN, come out as 0."""
-        contour = Contour.checked(f0_hz, level_db=level_db)
+        """Convert a contour in Hz on the 5 ms grid. Unvoiced frames, 0 or NaN, come out as 0.
+
+        `features`, of shape (frames, dims), are for a method whose `predict` reads them.
+        """
+        contour, width = Contour.checked(f0_hz, features, level_db), self.pitch.n_features
+        if width and contour.features is not None:
+            as_rows("features", contour.features, columns=width, min_rows=0)
         return self.renderer(Controls(semitones, pitch_strength)).target_pitch(contour)[0]
 
     def stream(

@@ -6,12 +6,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from fastvc.arrays import Float32
 from fastvc.batch.journal import scratch_path
 from fastvc.conversion.file_plan import Task
-from fastvc.conversion.imposing import Piece, with_contour
+from fastvc.conversion.imposing import Piece
 from fastvc.conversion.rendering import Renderer
 from fastvc.dsp.segments import Segment, join, split
 from fastvc.errors import InputError
@@ -48,6 +49,11 @@ def _imposed_f0(task: Task, duration_s: float) -> Float32 | None:
     return read_f0(task.f0_files[0], duration_s=duration_s)
 
 
+def _segments(task: Task) -> Iterator[Segment]:
+    with task.input.open() as reader:
+        yield from split(reader.read, reader.rate)
+
+
 @dataclass(frozen=True, eq=False)
 class FileJob:
     renderer: Renderer
@@ -74,7 +80,11 @@ class FileJob:
 
     def _convert(self, task: Task, reader: AudioReader, spread: SegmentMap | None) -> Outcome:
         encoding = choose_encoding(os.path.splitext(task.name)[1], self.subtype, reader.subtype)
-        pieces = with_contour(split(reader.read, reader.rate), _imposed_f0(task, reader.duration_s))
+        pieces = self.renderer.pieces(
+            split(reader.read, reader.rate),
+            partial(_segments, task),
+            _imposed_f0(task, reader.duration_s),
+        )
         blocks = join(spread(pieces) if spread else map(self.renderer, pieces))
         rate = self.rate or reader.rate
         if rate != reader.rate:

@@ -16,6 +16,7 @@ _SLACK_FRAMES = FRAME_RATE // 10  # other trackers start and stop a few frames a
 class Piece(NamedTuple):
     segment: Segment
     f0_hz: Float32 | None  # for each frame, with no gaps; None leaves the pitch to the model
+    own_mean: float | None = None  # the whole recording's log F0, where a method needs it
 
 
 def check_length(f0_hz: Float32, n_frames: int) -> None:

@@ -43,6 +43,7 @@ class Stream:
     """A live conversion, from `Converter.stream`. All compiling and allocating is already done.
 
     One thread at a time may call `process`, `flush` and `reset`; any thread may call `set`.
+    A copy or a pickle goes on from the same point, independently.
     """
 
     rate: int
@@ -54,7 +55,7 @@ class Stream:
         state, twin = (new_state(renderer, self.rate, delay_ms) for _ in range(2))
         self._engine: kernels.Engine = state[0]
         self.latency = self._engine.latency
-        self._controls = renderer.controls
+        self._renderer, self._delay_ms, self._controls = renderer, delay_ms, renderer.controls
         self._staging, self._scratch = np.zeros((2, _STAGING_SAMPLES), np.float32)
         kernel = kernels.process_voice if renderer.timbre else kernels.process_pitch
         self._process = partial(entry_point(kernel, *state, self._staging, self._staging), *state)
@@ -66,6 +67,16 @@ class Stream:
         # A second of voice brings all of the code and the tables into memory.
         self._run((np.arange(5 * self.rate // 4) * 150 / self.rate % 1 - 0.5).astype(np.float32))
         self.reset()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The kernel's arrays are views of one another, which copying them one by one would part.
+        renderer = dataclasses.replace(self._renderer, controls=self._controls)
+        values = [array.copy() for array, _ in self._state]
+        return type(self), (renderer, self.rate, self._delay_ms), values
+
+    def __setstate__(self, values: list[NDArray[Any]]) -> None:
+        for (array, _), value in zip(self._state, values, strict=True):
+            np.copyto(array, value)
 
     def _run(self, block: Float32) -> None:
         self._process(block, block)

@@ -15,7 +15,7 @@ from fastvc.dsp.resynthesis import new_shifter
 from fastvc.dsp.signal import ANALYSIS_RATE, Signal, analysis_resampler, margin
 from fastvc.dsp.tracker import low_band_resampler, new_tracker
 from fastvc.kernels import mlpg, pitch, prosody
-from fastvc.kernels.live_band import Band
+from fastvc.kernels.live_band import MUFFLED_STEP_POINTS, TELEPHONE_POINTS, Band
 from fastvc.kernels.live_pitch import LivePitch
 from fastvc.kernels.live_timbre import PAST_FRAMES, LiveTimbre
 from fastvc.kernels.stream import LOW_BAND_REACH, SLIDE_FRAME, Engine, samples_needed
@@ -83,14 +83,15 @@ def _new_engine(renderer: Renderer, rate: int, delay_ms: float) -> Engine:
 def _new_live_timbre(model: TimbreModel, engine: Engine) -> LiveTimbre:
     rate, window = engine.shifter.rate, PAST_FRAMES + max(engine.lag_frames, 0) + 1
     full, narrow = map(envelope.points_below_nyquist, (rate, MIN_RATE))
-    transforms = pad_columns(np.stack([model.transform(full), model.transform(narrow)]))
-    widths = np.stack([model.finish(full).widths, model.finish(narrow).widths])
+    bands = full, narrow, *range(MUFFLED_STEP_POINTS, TELEPHONE_POINTS + 1, MUFFLED_STEP_POINTS)
+    transforms = pad_columns(np.stack([model.transform(n_points) for n_points in bands]))
+    widths = np.stack([model.finish(n_points, rate).widths for n_points in bands])
     return LiveTimbre(
         envelope.new_analyser(_HALF_WINDOW_S),
         Band(transforms, widths, np.array([-np.inf, -np.inf, 0, 0])),
         model.normaliser(engine.pitch.mean),
         model.regression.regressor(2, sharpness=1),
-        model.finish(full),
+        model.finish(full, rate),
         new_filter(N_CEPSTRA, rate),
         powers=aligned_zeros(1, envelope.N_POINTS + 1),
         cepstra=aligned_zeros(2, _FRAMES, N_CEPSTRA),

@@ -14,10 +14,11 @@ from fastvc.conversion.converter import Converter
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.conversion.pitch.method import DEFAULT_METHOD, Paths, PitchMethod, as_method
 from fastvc.conversion.pitch.model import PitchModel, check_voiced
+from fastvc.conversion.selection import Speaker, shared_points, voiceless, wide_enough
 from fastvc.conversion.timbre.training import fit_timbre
 from fastvc.dsp.pitch import F0_MAX_HZ, F0_MIN_HZ, PitchSettings
-from fastvc.errors import InputError, naming
-from fastvc.io.recordings import Recordings, list_recordings, pair_by_stem
+from fastvc.errors import InputError, naming, warn_left_out
+from fastvc.io.recordings import Recordings, list_recordings, pair_by_stem, unpaired
 
 _RECORDINGS_PER_TASK = 8
 
@@ -36,11 +37,12 @@ def _fit_pitch(
     source: Sequence[Contour] | None,
     target: Sequence[Contour],
     paths: Paths | None,
+    n_own_features: int = 0,
 ) -> PitchModel:
     if source is not None:
         check_voiced(source, "source")
     check_voiced(target, "target")
-    return PitchModel.fit(method, source, target, paths)
+    return PitchModel.fit(method, source, target, paths, n_own_features)
 
 
 def train(
@@ -64,6 +66,7 @@ def train(
 
     `pitch` is a method's name or a `PitchMethod`. Features are extracted on `workers` threads
     (default: every core), or on an `executor` or Dask client. The result is the same either way.
+    A recording that is not used is named in a `LeftOutWarning`.
     """
     method, settings = as_method(pitch), PitchSettings(tracker, f0_min_hz, f0_max_hz)
     if source is None:
@@ -71,7 +74,9 @@ def train(
     ours = [] if source is None else list_recordings(source, "source")
     theirs = list_recordings(target, "target")
     if parallel:
-        ours, theirs = map(list, zip(*pair_by_stem(ours, theirs), strict=True))
+        shared, cause = pair_by_stem(ours, theirs), "the other speaker has no file of this name"
+        warn_left_out(f"{recording.label}: {cause}" for recording in unpaired(ours, theirs))
+        ours, theirs = map(list, zip(*shared, strict=True))
     analysis = Analysis(settings, with_mfccs=parallel or method.needs_features, with_cepstra=timbre)
 
     with single_threaded_blas():
@@ -80,8 +85,11 @@ def train(
             analysed = list(workforce.map(Analysis.__call__, recordings, _RECORDINGS_PER_TASK))
         if parallel:
             analysed = [[Utterance.joined(parts)] for parts in analysed]
-        sources = [utterance for parts in analysed[: len(ours)] for utterance in parts]
-        targets = [utterance for parts in analysed[len(ours) :] for utterance in parts]
+        speakers = [
+            Speaker.of(ours, analysed[: len(ours)]),
+            Speaker.of(theirs, analysed[len(ours) :]),
+        ]
+        sources, targets = (speaker.utterances for speaker in speakers)
         with thread_pool(workers) as pool:
             paths = None
             if parallel:
@@ -93,14 +101,13 @@ def train(
                 [u.contour() for u in targets],
                 paths,
             )
+            warn_left_out(line for speaker in speakers for line in voiceless(speaker))
             timbre_model = None
             if timbre:
-                timbre_model = fit_timbre(
-                    [u.spectra() for u in sources] or None,
-                    [u.spectra() for u in targets],
-                    parallel,
-                    pool,
-                )
+                n_points = shared_points(speakers)
+                (own, wanted), left_out = wide_enough(speakers, n_points, parallel)
+                warn_left_out(left_out)
+                timbre_model = fit_timbre(own if ours else None, wanted, n_points, parallel, pool)
     return Converter(settings, pitch_model, timbre_model)
 
 
@@ -135,6 +142,7 @@ def train_f0(
         _check_any_source(method, parallel)
     source = None if source_f0 is None else _contours("source", source_f0, source_features)
     target, paths = _contours("target", target_f0, target_features), None
+    width = 0
     if source is not None and (parallel or method.needs_features):
         ours, theirs = (
             [c.features for c in side if c.features is not None] for side in (source, target)
@@ -149,5 +157,6 @@ def train_f0(
                 f"got {len(theirs)} for {len(ours)}"
             )
         paths = list(map(align_readings, ours, theirs)) if parallel else None
+        width = ours[0].shape[1]
     with single_threaded_blas():
-        return Converter(PitchSettings(), _fit_pitch(method, source, target, paths), None)
+        return Converter(PitchSettings(), _fit_pitch(method, source, target, paths, width), None)

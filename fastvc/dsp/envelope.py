@@ -13,13 +13,14 @@ from fastvc.errors import check_whole
 from fastvc.kernels import envelope as kernels
 from fastvc.kernels.fft import empty_spectrum, plan_fft
 from fastvc.kernels.linear import multiply_rows
+from fastvc.kernels.live_band import TELEPHONE_POINTS, unmuffled_points
 
 ALPHA = 0.41  # the all-pass constant that follows the mel scale at 16 kHz
 N_POINTS = 80
+NEARLY_ALL_POINTS = 72  # 6.3 kHz
 MAX_ORDER = 63
 NYQUIST_HZ = ANALYSIS_RATE / 2
 _EMPTY_BAND_DB = 65.0  # below the strongest point
-_NARROWEST_POINTS = 52  # 3 kHz
 _BAND_STRIDE = 16
 _CACHED_FRAMES = 128
 _DB_PER_NAT = 10 / np.log(10)
@@ -111,13 +112,22 @@ def to_cepstra(powers: Float32, transform: Float32) -> Float32:
     return out
 
 
+def _peaks(powers: Float32, stride: int) -> Float32:
+    return powers[:: _BAND_STRIDE // stride, :-1].max(axis=0)
+
+
 def occupied_points(powers: Float32, rate: int, stride: int = 1) -> int:
     """How many points the audio's band covers. Telephone speech stays narrow at any rate."""
-    peaks = powers[:: _BAND_STRIDE // stride, :-1].max(axis=0)
+    peaks = _peaks(powers, stride)
     count = 1 + int(np.flatnonzero(peaks >= peaks.max() - _EMPTY_BAND_DB / _DB_PER_NAT)[-1])
     # A band that is nearly full counts as full; below an edge, the slope is left out too.
-    count = N_POINTS if count >= N_POINTS - 8 else max(count - 3, _NARROWEST_POINTS)
+    count = N_POINTS if count >= NEARLY_ALL_POINTS else max(count - 3, TELEPHONE_POINTS)
     return min(count, points_below_nyquist(rate))
+
+
+def reliable_points(powers: Float32, rate: int, stride: int) -> int:
+    """`occupied_points`, or fewer for sound that is more muffled than a telephone's."""
+    return min(occupied_points(powers, rate, stride), unmuffled_points(_peaks(powers, stride)))
 
 
 def cepstra_in_band(signal: Signal, f0_hz: Float32, count: int) -> tuple[Float32, int]:

@@ -154,6 +154,12 @@ def index_by_stem(recordings: Sequence[Recording]) -> dict[str, Recording]:
     return found
 
 
+def unpaired(first: Sequence[Recording], second: Sequence[Recording]) -> list[Recording]:
+    """The recordings of either side that `pair_by_stem` leaves out."""
+    ones, others = index_by_stem(first), index_by_stem(second)
+    return [(ones.get(stem) or others[stem]) for stem in sorted(ones.keys() ^ others.keys())]
+
+
 def pair_by_stem(
     first: Sequence[Recording], second: Sequence[Recording]
 ) -> list[tuple[Recording, Recording]]:

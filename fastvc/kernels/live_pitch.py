@@ -14,6 +14,7 @@ from fastvc.kernels.retune import moved_hz
 
 _HEAD_START = 0.9
 _CLEAR_CORRELATION = 0.85
+_SETTLING_FRAMES = 200  # of clear voice, after which a shift's ratio is held
 
 
 class LivePitch(NamedTuple):
@@ -50,7 +51,8 @@ def _convert(model: LivePitch, f0_hz: float, level_db: float, is_clear: bool) ->
     if model.any_source:
         keep = 1.0 if model.only_shift else running.KEEP
         features[0] = heard
-        running.follow(features[:1], is_clear, keep, model.sums[0])
+        is_held = model.only_shift and model.sums[0, 1] >= _SETTLING_FRAMES
+        running.follow(features[:1], is_clear and not is_held, keep, model.sums[0])
         features[0] = running.squared_deviation(heard, own_mean(model))
         running.follow(features[:1], is_clear and not model.only_shift, keep, model.sums[1])
         deviation = heard - own_mean(model)

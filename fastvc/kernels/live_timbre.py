@@ -8,6 +8,7 @@ from fastvc.arrays import Float32, Float64
 from fastvc.kernels import running
 from fastvc.kernels.envelope import HOP, Analyser, analyse
 from fastvc.kernels.filter import Filter
+from fastvc.kernels.headroom import PEAKS, follow_headroom
 from fastvc.kernels.jit import helper, plain
 from fastvc.kernels.live_band import Band, follow_band, to_cepstrum
 from fastvc.kernels.mlpg import generate
@@ -72,15 +73,16 @@ def hear_frame(
         f0_hz[frame : frame + 1],
         live.powers,
     )
-    follow_band(
-        live.band, live.analyser.points_hz, live.powers[0], f0_hz[frame] > 0, live.finish.widths
-    )
-    to_cepstrum(live.band, live.powers[0], heard[frame])
+    powers, headroom, is_voiced = live.powers[0], live.finish.headroom, f0_hz[frame] > 0
+    follow_headroom(headroom, powers, is_voiced, plain(1))
+    peaks = headroom.levels[PEAKS]
+    follow_band(live.band, live.analyser.points_hz, powers, peaks, is_voiced, live.finish.widths)
+    to_cepstrum(live.band, powers, heard[frame])
     running.follow(heard[frame], is_clear, running.KEEP, live.sums)
     # A stream cannot see a vowel coming, so any sound well above the noise counts as speech too.
     level, onsets = heard[frame, 0], live.onsets
     onsets[0] = min(onsets[0] + _FLOOR_RISE_NATS, level if level > _SILENT_C0 else np.inf)
-    onsets[1] = 0.0 if f0_hz[frame] > 0 or level > onsets[0] + _ONSET_NATS else onsets[1] + 1
+    onsets[1] = 0.0 if is_voiced or level > onsets[0] + _ONSET_NATS else onsets[1] + 1
     if any_source:
         normalise_frame(live.normaliser, heard[frame], live.sums, own_log_f0, taken[frame])
     first = max(frame - 1, 0)

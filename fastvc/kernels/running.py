@@ -32,7 +32,7 @@ def follow(values: Float32, is_voiced: bool, keep: float, sums: Float64) -> None
 
 @kernel
 def sum_both_ways(
-    values: Float32, f0_hz: Float32, stride: int, keep: float, sums: Float64, out: Float64
+    values: Float32, f0_hz: Float32, stride: int, sums: Float64, out: Float64
 ) -> None:
     """Add the running sums from the past and the future to `out`. `sums` is two rows of zeros.
 
@@ -43,7 +43,7 @@ def sum_both_ways(
         for step in range(frames):
             t = frames - 1 - step if side else step
             for _ in range(stride):
-                follow(values[t], f0_hz[t] > 0, keep, sums[side])
+                follow(values[t], f0_hz[t] > 0, KEEP, sums[side])
             for i in range(out.shape[1]):
                 out[t, i] += sums[side, i]
 
@@ -68,7 +68,6 @@ def normalise_pitch(
     f0_hz: Float32,
     mean: float,
     spread: float,
-    only_shift: bool,
     sums: Float64,
     totals: Float64,
     squares: Float32,
@@ -76,16 +75,14 @@ def normalise_pitch(
     out: Float64,
 ) -> None:
     """Move an unknown speaker's log F0, a column, into a register. Scratch arrays start at zero."""
-    keep = 1.0 if only_shift else KEEP
-    sum_both_ways(log_f0, f0_hz, plain(1), keep, sums[0], totals[0])
+    sum_both_ways(log_f0, f0_hz, plain(1), sums[0], totals[0])
     for t in range(f0_hz.size):
         # The frame itself was summed from both sides.
         own = 1.0 if f0_hz[t] > 0 else 0.0
         weight = totals[0, t, 1] - own
         own_means[t] = (totals[0, t, 0] - own * log_f0[t, 0]) / weight if weight > 0.5 else mean
         squares[t, 0] = squared_deviation(log_f0[t, 0], own_means[t])
-    sum_both_ways(squares, f0_hz, plain(1), keep, sums[1], totals[1])
+    sum_both_ways(squares, f0_hz, plain(1), sums[1], totals[1])
     for t in range(f0_hz.size):
-        weight = 0.0 if only_shift else totals[1, t, 1]
-        total = 0.0 if only_shift else totals[1, t, 0]
+        total, weight = totals[1, t, 0], totals[1, t, 1]
         out[t] = into_register(log_f0[t, 0] - own_means[t], total, weight, mean, spread)

@@ -4,7 +4,9 @@ import math
 from typing import NamedTuple
 
 from fastvc.arrays import Float32, Float64
-from fastvc.kernels.jit import brief_kernel, helper, inline, kernel
+from fastvc.kernels import simd
+from fastvc.kernels.headroom import Headroom, follow_headroom, follow_levels
+from fastvc.kernels.jit import brief_kernel, helper, inline, kernel, plain
 from fastvc.kernels.linear import multiply
 from fastvc.kernels.simd import lane_sum, load8, splat8, store
 from fastvc.kernels.vector_math import exp
@@ -28,7 +30,9 @@ class Finish(NamedTuple):
     level_weights: Float32  # of 1 and the source's shape
     cosines: Float32  # (N_CEPSTRA, points): from cepstra to log powers
     widths: Float32  # of the points in Hz; zero beyond the audio's band
-    work: Float32  # (2, points)
+    analysis: Float32  # (points, N_CEPSTRA): from log powers to cepstra
+    headroom: Headroom
+    work: Float32  # (3, points)
 
 
 class Normaliser(NamedTuple):
@@ -88,6 +92,35 @@ def presence(frames_from_voice: float) -> float:
 
 
 @inline
+def _power_keeping_gain(finish: Finish, least_headroom: float) -> float:
+    """The log gain that undoes a change's effect on the power of the points with such headroom."""
+    before = after = splat8(1e-30)
+    for i in range(0, finish.widths.size, 8):
+        counts = simd.minimum(load8(finish.headroom.most_gains, i) - least_headroom, 1.0)
+        log_power, width = load8(finish.work, (0, i)), load8(finish.widths, i) * counts
+        before += exp(log_power) * width
+        after += exp(log_power + load8(finish.work, (1, i))) * width
+    return math.log(lane_sum(before) / lane_sum(after))
+
+
+@inline
+def _keep_noise_down(finish: Finish, gain: float, change: Float32) -> float:
+    """Take out of `change` what passes the headroom at this overall gain. Return the new gain."""
+    gains, excesses, worst = finish.work[1], finish.work[2], splat8(0.0)
+    for i in range(0, gains.size, 8):
+        excess = simd.maximum(load8(gains, i) + gain - load8(finish.headroom.most_gains, i), 0.0)
+        store(excesses, i, excess)
+        worst = simd.maximum(worst, excess)
+    if simd.lane_max(worst) == 0:
+        return gain
+    multiply(excesses, finish.analysis, gains)
+    for i in range(1, N_CEPSTRA):
+        change[i] -= gains[i]
+    multiply(change, finish.cosines, gains)
+    return _power_keeping_gain(finish, -1.0)
+
+
+@inline
 def compose_change(
     finish: Finish,
     shape: Float64,
@@ -105,14 +138,10 @@ def compose_change(
         level += finish.level_weights[i] * source[i]
     multiply(current, finish.cosines, finish.work[0])
     multiply(out, finish.cosines, finish.work[1])
-    before = after = splat8(1e-30)
-    for i in range(0, finish.widths.size, 8):
-        log_power, width = load8(finish.work, (0, i)), load8(finish.widths, i)
-        before += exp(log_power) * width
-        after += exp(log_power + load8(finish.work, (1, i))) * width
+    gain = _keep_noise_down(finish, _power_keeping_gain(finish, 0.0), out)
     # The frame keeps its power, but for the target's habits of stress. Noise never gains.
     level = min(max(level, -_MAX_LEVEL_CHANGE), _MAX_LEVEL_CHANGE if is_voiced else 0.0)
-    out[0] = 0.5 * math.log(lane_sum(before) / lane_sum(after)) + amount * level
+    out[0] = 0.5 * gain + amount * level
 
 
 @kernel
@@ -121,16 +150,20 @@ def compose_changes(
     shapes: Float64,
     source: Float32,
     current: Float32,
+    powers: Float32,
     f0_hz: Float32,
     strength: float,
     out: Float32,
 ) -> None:
-    """`compose_change` for rows that are STRIDE frames apart."""
+    """`compose_change` for rows that are STRIDE frames apart, whose log `powers` were heard."""
     distance = math.inf
     for t in range(f0_hz.size - 1, -1, -1):
         out[t, 0] = distance = 0.0 if f0_hz[t] > 0 else distance + STRIDE
+        if t % 2 == 0:  # a rough pass backwards, so that the first rows know their headroom too
+            follow_levels(finish.headroom, powers[t], f0_hz[t] > 0, plain(2 * STRIDE))
     distance = math.inf
     for t in range(f0_hz.size):
         distance = min(distance + STRIDE, out[t, 0])
+        follow_headroom(finish.headroom, powers[t], f0_hz[t] > 0, plain(STRIDE))
         amount = strength * presence(distance)
         compose_change(finish, shapes[t], source[t], current[t], amount, f0_hz[t] > 0, out[t])

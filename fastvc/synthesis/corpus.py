@@ -1,14 +1,13 @@
 """From a user's recordings to aligned takes, without those that would spoil a voice."""
 
 import os
-import warnings
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
-from fastvc.errors import InputError, LeftOutWarning
+from fastvc.errors import InputError
 from fastvc.io import kaldi
 from fastvc.io.recordings import guess_speaker
 from fastvc.io.transcripts import Corpus, CorpusSource, listed, read_corpus
@@ -108,8 +107,3 @@ def check_amount(takes: Sequence[Take], least_s: float, left_out: Sequence[str])
         raise InputError(
             f"there is {found_s:.0f} s of usable speech, but {least_s:g} s is needed{why}"
         )
-
-
-def report(left_out: Sequence[str]) -> None:
-    for line in left_out:
-        warnings.warn(f"left out {line}", LeftOutWarning, stacklevel=3)

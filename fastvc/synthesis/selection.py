@@ -15,7 +15,7 @@ from fastvc.arrays import Float64, evenly
 from fastvc.audio import FRAME_RATE
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.dsp.pitch import PitchSettings
-from fastvc.errors import InputError
+from fastvc.errors import InputError, warn_left_out
 from fastvc.io.atomic import PathLike
 from fastvc.io.recordings import Recording, Recordings, list_recordings, list_speakers
 from fastvc.io.transcripts import CorpusSource
@@ -24,7 +24,7 @@ from fastvc.metrics.distances import ORDER
 from fastvc.stats.dtw import dtw
 from fastvc.synthesis.adaptation import METHODS
 from fastvc.synthesis.contexts import Contexts
-from fastvc.synthesis.corpus import align_takes, check_amount, read_corpora, read_speaker, report
+from fastvc.synthesis.corpus import align_takes, check_amount, read_corpora, read_speaker
 from fastvc.synthesis.takes import analyse, by_speaker, read_takes, speech_frames
 from fastvc.synthesis.text.language import Lexicon, language_named
 from fastvc.synthesis.training import fit_voice, train_aligner
@@ -118,7 +118,7 @@ def rank_speakers(
         aligner, takes, left_out = train_aligner(offered, contexts, pool)
         wanted, unmatched = align_takes(aligner, contexts, wanted, pool)
         check_amount(wanted, MIN_ADAPTATION_S, unmatched)
-        report([*left_out, *corpus.left_out, *unread, *unmatched])
+        warn_left_out([*left_out, *corpus.left_out, *unread, *unmatched])
         speakers = dict(sorted(by_speaker(takes).items()))
         teams = [team for size in team_sizes for team in itertools.combinations(speakers, size)]
         sexes = {

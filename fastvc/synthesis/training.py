@@ -8,13 +8,13 @@ import numpy as np
 
 from fastvc.arrays import Float64
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
-from fastvc.errors import check_choice
+from fastvc.errors import check_choice, warn_left_out
 from fastvc.io.transcripts import Corpus, CorpusSource
 from fastvc.stats import transforms
 from fastvc.synthesis.adaptation import speaker_transform
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
-from fastvc.synthesis.corpus import align_takes, check_amount, check_learned, read_corpora, report
+from fastvc.synthesis.corpus import align_takes, check_amount, check_learned, read_corpora
 from fastvc.synthesis.generation import GlobalVariance
 from fastvc.synthesis.model import PRESETS, Model, cluster, realign
 from fastvc.synthesis.takes import Take, by_speaker, read_takes, speech_frames
@@ -111,5 +111,5 @@ def train_voice(
     contexts = Contexts(language_named(language, lexicon))
     with single_threaded_blas(), thread_pool(workers) as pool:
         aligner, takes, left_out = train_aligner(read_corpora(corpora), contexts, pool)
-        report(left_out)
+        warn_left_out(left_out)
         return fit_voice(contexts, aligner, takes, preset, pool)

@@ -14,7 +14,7 @@ from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.dsp.pitch import limit_f0
 from fastvc.dsp.signal import ANALYSIS_RATE
 from fastvc.dsp.vocoder import FILTERS, vocode
-from fastvc.errors import InputError, check_choice, check_number
+from fastvc.errors import InputError, check_choice, check_number, warn_left_out
 from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, write_model
 from fastvc.io.transcripts import Corpus, CorpusSource, read_corpus
@@ -22,7 +22,7 @@ from fastvc.synthesis import storage
 from fastvc.synthesis.adaptation import METHODS, adapt_stream, fluent
 from fastvc.synthesis.aligner import Aligner
 from fastvc.synthesis.contexts import Contexts
-from fastvc.synthesis.corpus import align_takes, check_amount, read_speaker, report
+from fastvc.synthesis.corpus import align_takes, check_amount, read_speaker
 from fastvc.synthesis.generation import GlobalVariance, Parameters, likeliest, state_durations
 from fastvc.synthesis.labels import Alignment
 from fastvc.synthesis.model import LABELLING_COSTS, Model, StateTrees, realign
@@ -122,7 +122,7 @@ class Voice:
         with single_threaded_blas(), thread_pool(workers) as pool:
             takes, left_out = self._aligned_takes(corpus, MAX_ADAPTATION_S, pool)
             check_amount(takes, MIN_ADAPTATION_S, left_out)
-            report(left_out)
+            warn_left_out(left_out)
             return self.adapted_to(takes, method, pool)
 
     def align(self, recordings: CorpusSource, *, workers: int | None = None) -> list[Alignment]:
@@ -137,7 +137,7 @@ class Voice:
                 moved = {n: adapt_stream(self.model[n], n, some, "csmaplr") for n in names}
                 label = partial(realign, self.model | moved, cost_weights=LABELLING_COSTS)
                 list(ordered_map(label, own, pool))
-        report(left_out)
+        warn_left_out(left_out)
         return [Alignment.of(take, self.contexts) for take in takes]
 
     def export(self) -> ModelData:

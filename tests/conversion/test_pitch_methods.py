@@ -157,3 +157,59 @@ def test_bad_contours():
     ]:
         with pytest.raises(InputError, match=message):
             fastvc.train_f0(*arguments, **options)
+
+
+class FollowsFeatures(fastvc.PitchMethod):
+    name = "follows-features"
+    needs_features = True
+
+    def fit(self, source, target, paths):
+        return {"weights": np.eye(source[0].features.shape[1])[0]}
+
+    def predict(self, parameters, contour):
+        return np.log(200) + 0.2 * np.tanh(contour.features @ parameters["weights"])
+
+
+def test_predict_gets_the_features_of_audio(sentence, tmp_path):
+    speech = [(sentence, RATE)]
+    fastvc.train(speech, speech, timbre=False, pitch="follows-features").save(tmp_path / "m.npz")
+    converter = fastvc.load(tmp_path / "m.npz")
+    wanted = 200 * np.exp(0.2 * np.tanh(fastvc.mfcc(sentence, RATE)[:, 1]))
+    assert np.abs(cents(converter.predict_f0(sentence, RATE), wanted)).max() < 1
+    heard = fastvc.track_pitch(converter.convert(sentence, RATE), RATE)
+    assert np.median(np.abs(cents(heard, wanted))) < 20
+
+
+def test_predict_gets_a_users_own_features(sentence, tmp_path):
+    f0s, features = melodies(100, 0.1)
+    fastvc.train_f0(
+        f0s, f0s, pitch="follows-features", source_features=features, target_features=features
+    ).save(tmp_path / "m.npz")
+    converter, wanted = fastvc.load(tmp_path / "m.npz"), 0.2 * np.tanh(features[0][:, 0])
+    out = converter.convert_f0(f0s[0], features=features[0])
+    np.testing.assert_allclose(out, 200 * np.exp(wanted), rtol=1e-4)
+    for call in lambda: converter.convert_f0(f0s[0]), lambda: converter.convert(sentence, RATE):
+        with pytest.raises(InputError, match="needs features like those"):
+            call()
+    with pytest.raises(InputError, match="must have 2 columns"):
+        converter.convert_f0(f0s[0], features=features[0][:, :1])
+
+
+@pytest.mark.parametrize("unit", [np.exp, lambda log_f0: log_f0 / np.log(10), np.zeros_like])
+def test_a_method_that_answers_in_another_unit_is_refused(unit, tmp_path):
+    class Mistaken(fastvc.PitchMethod):
+        name = "mistaken"
+
+        def fit(self, source, target, paths):
+            return {}
+
+        def predict(self, parameters, contour):
+            return contour.log_f0
+
+    f0s = melodies(100, 0.1)[0]
+    fastvc.train_f0(f0s, f0s, pitch="mistaken").save(tmp_path / "m.npz")
+    Mistaken.predict = lambda self, parameters, contour: unit(contour.log_f0)
+    with pytest.raises(InputError, match="natural log of F0"):
+        fastvc.train_f0(f0s, f0s, pitch="mistaken")
+    with pytest.raises(InputError, match="natural log of F0"):
+        fastvc.load(tmp_path / "m.npz")

@@ -1,3 +1,5 @@
+import copy
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -176,3 +178,19 @@ def test_upsampled_telephone_audio_streams_as_it_would_at_its_own_rate(converter
         assert band_db(out, RATE, *band_hz) == pytest.approx(
             band_db(expected, RATE, *band_hz), abs=1.5
         )
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda stream: pickle.loads(pickle.dumps(stream))]
+)
+def test_a_copy_goes_on_from_the_same_point_alone(converter, sentence, duplicate):
+    stream, unforked = (converter.stream(RATE, delay_ms=40) for _ in range(2))
+    for one in stream, unforked:
+        one.set(semitones=2)
+        one.process(sentence[:25_000])
+    twin, expected = duplicate(stream), unforked.process(sentence[25_000:])
+    for one in twin, stream:
+        np.testing.assert_array_equal(one.process(sentence[25_000:]), expected)
+    for one in twin, unforked:
+        one.reset()
+    np.testing.assert_array_equal(twin.process(sentence), unforked.process(sentence))

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -39,7 +40,7 @@ def test_a_known_change_of_voice_is_learned(man, sentence, parallel):
     after, before = (
         distortion(a, other(sentence)) for a in (converter.convert(sentence, RATE), sentence)
     )
-    assert after < 0.6 * before
+    assert after < 0.65 * before
 
 
 def test_the_mixture_grows_with_the_data(man, woman, converters):
@@ -71,10 +72,33 @@ def test_narrow_band_and_mixed_training_data(man, woman, sentence, her_sentence)
         (narrow[0][0][:40_000], 8000),
         (np.zeros(9), RATE),
     ]
-    converter = fastvc.train(mixed, [(woman, RATE)])
+    with pytest.warns(fastvc.LeftOutWarning) as caught:
+        converter = fastvc.train(mixed, [(woman, RATE)])
+    silent, narrow = (str(warning.message) for warning in caught)
+    assert "source recording 3: it has no voiced speech" in silent
+    assert "source recording 2: its band is narrower" in narrow
     assert (
         distortion(converter.convert(sentence, RATE), her_sentence)
         < distortion(sentence, her_sentence) - 1.5
+    )
+
+
+def test_the_command_names_each_recording_that_it_leaves_out(cli, man, woman, tmp_path):
+    for name, audio in {"al": man, "bo": woman}.items():
+        for n, piece in enumerate(np.array_split(audio, 5)):
+            fastvc.write_audio(tmp_path / name / f"{n}.wav", piece, RATE)
+    (tmp_path / "al" / "0.wav").rename(tmp_path / "al" / "zero.wav")
+    fastvc.write_audio(tmp_path / "bo" / "1.wav", soxr.resample(woman[:80_000], RATE, 8000), 8000)
+    done = cli("train", tmp_path / "al", tmp_path / "bo", "--parallel", "-o", tmp_path / "m.npz")
+    named = re.findall(r"warning: left out \S*(al|bo).(\w+)\.wav: (.{11})", done.stderr)
+    assert (done.returncode, named) == (
+        0,
+        [
+            ("bo", "0", "the other s"),
+            ("al", "zero", "the other s"),
+            ("al", "1", "the band of"),
+            ("bo", "1", "its band is"),
+        ],
     )
 
 

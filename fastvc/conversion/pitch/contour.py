@@ -1,6 +1,6 @@
 """An utterance as the pitch methods see it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -13,6 +13,7 @@ from fastvc.audio import as_f0
 from fastvc.errors import InputError
 from fastvc.stats.checks import as_matrix, as_numbers, check_finite
 
+N_FEATURES = 12  # that audio is given: as in the paper, MFCCs without energy
 OUTLIER_NATS = 0.7  # an octave from the median: creak and tracking errors, not melody
 MIN_SPREAD = 0.02  # a third of a semitone, so that a monotone source is not blown up
 
@@ -42,6 +43,10 @@ class Contour:
                 raise InputError(f"level_db has shape {level_db.shape}, but F0 has {f0.shape}")
         return cls(f0, level_db, features)
 
+    @classmethod
+    def of_audio(cls, f0_hz: Float32, level_db: Float32, mfccs: Float32 | None) -> Self:
+        return cls(f0_hz, level_db, None if mfccs is None else mfccs[:, 1 : N_FEATURES + 1])
+
     @cached_property
     def voiced(self) -> Mask:
         return self.f0_hz > 0
@@ -64,6 +69,15 @@ def typical_log_f0(contours: Sequence[Contour]) -> Float64:
     """The voiced frames of a speaker that lie within an octave of the median."""
     values = np.concatenate([contour.log_f0[contour.voiced] for contour in contours])
     return values[np.abs(values - np.quantile(values, 0.5, method="lower")) < OUTLIER_NATS]
+
+
+def mean_log_f0(contours_hz: Iterable[Float32]) -> float | None:
+    """Over the voiced frames, if there are any, of contours that need not fit in memory."""
+    total, count = 0.0, 0
+    for f0_hz in contours_hz:
+        total += float(Contour(f0_hz).log_f0.sum())
+        count += int(np.count_nonzero(f0_hz))
+    return total / count if count else None
 
 
 class Register(NamedTuple):

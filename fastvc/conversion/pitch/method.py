@@ -26,7 +26,8 @@ class PitchMethod(ABC):
     """
 
     name: ClassVar[str]
-    needs_features: ClassVar[bool] = False  # whether `fit` reads `Contour.features`
+    needs_features: ClassVar[bool] = False  # whether it reads `Contour.features`
+    predicts_without_features: ClassVar[bool] = False  # if so, only `fit` is given them
     keeps_intervals: ClassVar[bool] = False  # if so, an unknown source is only shifted
 
     def __init_subclass__(cls) -> None:
@@ -44,7 +45,7 @@ class PitchMethod(ABC):
 
     @abstractmethod
     def predict(self, parameters: Parameters, contour: Contour) -> Float64:
-        """The converted log F0 of every frame. Values at unvoiced frames are ignored."""
+        """The natural log of every frame's converted F0 in Hz. Unvoiced frames are ignored."""
 
     @property
     def options(self) -> dict[str, Any]:

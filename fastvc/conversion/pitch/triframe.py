@@ -25,6 +25,7 @@ class Triframe(PitchMethod):
 
     name = "triframe"
     needs_features = True
+    predicts_without_features = True
     cmvn: bool = True  # normalise each utterance's features to zero mean and unit variance
     context: int = 1  # frames on either side: 1 is a tri-frame, 0 a mono-frame
     n_components: int = 4
@@ -117,7 +118,7 @@ class Triframe(PitchMethod):
             return means[:, 0]
         if not self.bridge_gaps:
             variances[~contour.voiced] = 1e3, 1e9
-        return mlpg(means, variances)[:, 0]
+        return mlpg(means, variances, order=1)[:, 0]
 
     def predict(self, parameters: Parameters, contour: Contour) -> Float64:
         scores = self._generate(_regression(parameters), contour, Register(*parameters["source"]))

@@ -14,6 +14,7 @@ from fastvc.errors import ModelFileError
 from fastvc.io.model_file import Arrays, bounded, shaped
 from fastvc.kernels import running
 from fastvc.kernels import timbre as kernels
+from fastvc.kernels.headroom import FLOORS, PEAKS, UNLIMITED_NATS, Headroom
 from fastvc.kernels.timbre import N_CEPSTRA, N_SHAPES, STRIDE
 from fastvc.stats.mlpg import solve_trajectory
 from fastvc.stats.regression import ConditionalGaussians
@@ -27,6 +28,13 @@ _MOST_VALUE, _MOST_MEAN_NATS = 1e3, 30  # cepstra are logarithms, so training st
 def _warps() -> Float32:
     alphas = np.linspace(-kernels.MAX_WARP, kernels.MAX_WARP, 9)
     return pad_columns(np.stack([envelope.warping_matrix(N_CEPSTRA, alpha) for alpha in alphas]))
+
+
+def _new_headroom(rate: int) -> Headroom:
+    levels, gains = aligned_zeros(3, N_POINTS), aligned_zeros(N_POINTS)
+    levels[PEAKS], levels[FLOORS], gains[:] = -UNLIMITED_NATS, UNLIMITED_NATS, UNLIMITED_NATS
+    edge = min(envelope.points_below_nyquist(rate), envelope.NEARLY_ALL_POINTS)
+    return Headroom(levels, np.zeros(1, np.float32), edge, gains)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +73,21 @@ class TimbreModel:
             self._transforms[n_points] = pad_columns(transform)
         return self._transforms[n_points]
 
-    def finish(self, n_points: int) -> kernels.Finish:
+    def finish(self, n_points: int, rate: int) -> kernels.Finish:
         widths = envelope.SPACINGS_HZ * (np.arange(N_POINTS) < min(n_points, self.n_points))
         scales, offsets, levels = np.array(
             [self.scales, self.offsets, self.level_weights], np.float32
         )
-        work = aligned_zeros(2, N_POINTS)
-        return kernels.Finish(scales, offsets, levels, _COSINES, widths.astype(np.float32), work)
+        return kernels.Finish(
+            scales,
+            offsets,
+            levels,
+            _COSINES,
+            widths.astype(np.float32),
+            envelope.cepstral_transform(N_CEPSTRA)[:-1],
+            _new_headroom(rate),
+            work=aligned_zeros(3, N_POINTS),
+        )
 
     def normaliser(self, target_log_f0: float) -> kernels.Normaliser:
         prior_mean = self.source_mean.astype(np.float32)
@@ -82,14 +98,18 @@ class TimbreModel:
     ) -> Float32:
         """An unknown speaker's cepstra, as an any-source mixture expects them."""
         sums, out = np.zeros((f0_hz.size, N_CEPSTRA + 1)), np.empty_like(cepstra)
-        running.sum_both_ways(
-            cepstra, f0_hz, STRIDE, running.KEEP, np.zeros((2, N_CEPSTRA + 2)), sums
-        )
+        running.sum_both_ways(cepstra, f0_hz, STRIDE, np.zeros((2, N_CEPSTRA + 2)), sums)
         kernels.normalise_frames(self.normaliser(target_log_f0), cepstra, sums, own_log_f0, out)
         return out
 
     def changes(
-        self, source: Float32, current: Float32, f0_hz: Float32, strength: float, n_points: int
+        self,
+        finish: kernels.Finish,
+        source: Float32,
+        current: Float32,
+        powers: Float32,
+        f0_hz: Float32,
+        strength: float,
     ) -> Float32:
         """Row by row, the filter from the `current` envelope to the converted `source`."""
         x = np.empty((len(source), 2 * N_SHAPES), np.float32)
@@ -99,9 +119,7 @@ class TimbreModel:
         variances[:, 1] *= STRIDE**2
         shapes = solve_trajectory(means, variances)
         out = aligned_empty(len(x), N_CEPSTRA)
-        kernels.compose_changes(
-            self.finish(n_points), shapes, source, current, f0_hz, strength, out
-        )
+        kernels.compose_changes(finish, shapes, source, current, powers, f0_hz, strength, out)
         return out
 
     def export(self) -> Arrays:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
@@ -23,7 +22,6 @@ _EM_ROUNDS = 6
 _CALIBRATION_FRAMES = 16_000
 _MAX_VARIANCE_GAIN = 4.0
 _RESTORED_POWER = 0.9  # the source's quick fluctuations pass the filter, and supply the rest
-_BAND_TOLERANCE_POINTS = 4
 _WARP_SPREAD = 0.05  # the error expected of a warp that is guessed from pitch
 _DISGUISE = 1.15  # noise, against each coefficient's own spread, from the twelfth on
 
@@ -90,23 +88,14 @@ def _level_weights(source: Speech, target: Speech, pairs: Pairs) -> Float64:
 def fit_timbre(
     source: Sequence[Spectra] | None,
     target: Sequence[Spectra],
+    n_points: int,
     parallel: bool,
     executor: Executor | None,
 ) -> TimbreModel:
+    """Learn the band that the envelope's first `n_points` cover."""
     sides = {"target": target} if source is None else {"source": source, "target": target}
-    n_points = min(
-        int(np.quantile([u.n_points for u in side if u.voiced.any()], 0.5, method="higher"))
-        for side in sides.values()
-    )
-    # A stray narrow-band recording would teach the model that the voice has no treble.
-    usable = {
-        role: np.array([u.n_points >= n_points - _BAND_TOLERANCE_POINTS for u in side])
-        for role, side in sides.items()
-    }
-    if parallel:
-        usable = dict.fromkeys(sides, usable["source"] & usable["target"])
     for role, side in sides.items():
-        sides[role] = _in_band(list(compress(side, usable[role])), n_points)
+        sides[role] = _in_band(side, n_points)
         _check_amount(sides[role], role)
     shares = {
         role: min(1, MAX_FRAMES / sum(u.speech.size for u in side)) for role, side in sides.items()
