@@ -1,9 +1,13 @@
 """Converting from a microphone to speakers, through PortAudio."""
 
+import atexit
 import math
+import os
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -13,6 +17,7 @@ from fastvc.errors import FastvcError, check_number, import_extra
 
 _REFRESH_S = 0.1
 _STALL_S = 3.0
+_CLOSING_S = 1.0
 
 
 class DeviceError(FastvcError):
@@ -39,9 +44,52 @@ def _portaudio() -> Iterator[ModuleType]:
         raise DeviceError(f"the sound device cannot be used: {error.args[0]}") from None
 
 
+class _Session:
+    """Runs all calls of PortAudio on one thread, since any of them can block for ever.
+
+    They do so when the sound server freezes. The main thread stays free to take Ctrl-C.
+    """
+
+    def __init__(self) -> None:
+        self.is_over = threading.Event()
+        self._errors: list[Exception] = []
+
+    def fail(self, error: Exception) -> None:
+        self._errors.append(error)
+        self.is_over.set()
+
+    def run(self, work: Callable[[ModuleType], None]) -> None:
+        has_closed = threading.Event()
+
+        def guarded() -> None:
+            try:
+                with _portaudio() as sounddevice:
+                    work(sounddevice)
+            except Exception as error:
+                self.fail(error)
+            finally:
+                has_closed.set()
+                self.is_over.set()
+
+        threading.Thread(target=guarded, daemon=True).start()
+        try:
+            while not self.is_over.wait(_REFRESH_S):  # on Windows, Ctrl-C cannot end a wait
+                pass
+        finally:
+            self.is_over.set()
+            # At exit, sounddevice would close the device and block too. This handler runs first.
+            leave = partial(os._exit, 1 if self._errors else 0)
+            atexit.register(leave)
+            if has_closed.wait(_CLOSING_S):
+                atexit.unregister(leave)
+        if self._errors:
+            raise self._errors[0]
+
+
 def list_devices() -> str:
-    with _portaudio() as sounddevice:
-        return str(sounddevice.query_devices()) or "No sound devices were found."
+    found: list[str] = []
+    _Session().run(lambda sounddevice: found.append(str(sounddevice.query_devices())))
+    return found[0] or "No sound devices were found."
 
 
 def _find(sounddevice: ModuleType, device: str | None, kind: str) -> dict[str, Any]:
@@ -86,7 +134,9 @@ def run_devices(
     """Convert for `duration_s`, and call `show` ten times a second. Devices go by name or index."""
     check_number("block_ms", block_ms, 1, 1000)
     limit_s = math.inf if duration_s is None else check_number("duration_s", duration_s, 0)
-    with _portaudio() as sounddevice:
+    session = _Session()
+
+    def convert(sounddevice: ModuleType) -> None:
         microphone = _find(sounddevice, input_device, "input")
         speakers = _find(sounddevice, output_device, "output")
         stream = open_stream(round(microphone["default_samplerate"]) if rate is None else rate)
@@ -105,13 +155,13 @@ def run_devices(
         ) as device:
             start = last_call = time.monotonic()
             calls = 0
-            while (now := time.monotonic()) - start < limit_s:
+            while (now := time.monotonic()) - start < limit_s and not session.is_over.is_set():
                 if callback.calls != calls:
                     calls, last_call = callback.calls, now
                 if not device.active or now - last_call > _STALL_S:
-                    raise DeviceError(
-                        f"{microphone['name']} or {speakers['name']} has stopped; was it unplugged?"
-                    )
+                    names = f"{microphone['name']} or {speakers['name']}"
+                    session.fail(DeviceError(f"{names} has stopped; was it unplugged?"))
+                    return
                 peaks = float(callback.input_peak), float(callback.output_peak)
                 callback.input_peak = callback.output_peak = 0.0
                 show(
@@ -119,4 +169,7 @@ def run_devices(
                         *peaks, stream.latency / stream.rate, sum(device.latency), callback.dropouts
                     )
                 )
-                time.sleep(_REFRESH_S)
+                session.is_over.wait(_REFRESH_S)
+            session.is_over.set()
+
+    session.run(convert)

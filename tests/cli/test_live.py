@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -88,7 +89,13 @@ def start_live(model, environment, *options):
         "virtual",
         *options,
     ]
-    process = subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        command,
+        env=environment,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     assert any("Converting" in line for line in process.stderr)
     return process
 
@@ -136,6 +143,21 @@ def test_missing_and_unplugged_devices(pulse, model, cli):
         server.kill()
         assert "was it unplugged?" in live.stderr.read()
     assert live.returncode == 1
+
+
+@pytest.mark.parametrize("is_interrupted", [True, False])
+def test_a_frozen_sound_server_does_not_hold_the_command(pulse, model, is_interrupted):
+    server, environment = pulse
+    with start_live(model, environment) as live:
+        try:
+            server.send_signal(signal.SIGSTOP)
+            time.sleep(0.5)
+            if is_interrupted:
+                live.send_signal(signal.SIGINT)
+            assert live.wait(10) == (0 if is_interrupted else 1)
+            assert ("has stopped" in live.stderr.read()) != is_interrupted
+        finally:
+            live.kill()
 
 
 def test_the_callback_example_of_the_manual(pulse, model, sentence, tmp_path):
