@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from fastvc.errors import check_whole
@@ -67,16 +68,21 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
-def gather_in_order(futures: Iterable[Future[Result]], ahead: int) -> Iterator[Result]:
+def gather_in_order(
+    futures: Iterable[Future[Result]],
+    ahead: int,
+    wait: Callable[[Future[Result]], Result] | None = None,
+) -> Iterator[Result]:
     """Yield the results of futures that are submitted as they are drawn, `ahead` at a time."""
     pending: deque[Future[Result]] = deque()
+    wait = wait or methodcaller("result")
     try:
         for future in futures:
             pending.append(future)
             if len(pending) >= ahead:
-                yield pending.popleft().result()
+                yield wait(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield wait(pending.popleft())
     finally:
         for future in pending:
             future.cancel()

@@ -10,6 +10,8 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+import fastvc
+from fastvc.batch.cluster import Cluster, check_version
 from fastvc.batch.mapping import (
     Item,
     Result,
@@ -32,12 +34,13 @@ def _run_chunk(
 
 
 def _run_dask_chunk(
-    function: Callable[[Shared, Item], Result], shared: Shared, chunk: list[Item]
+    version: str, function: Callable[[Shared, Item], Result], shared: Shared, chunk: list[Item]
 ) -> list[Result]:
     """Dask has glibc hand freed memory back at once, so every array would fault its pages in anew.
 
     A gap in the heap below a block that is still in use stays mapped, and the arrays reuse it.
     """
+    check_version(fastvc.__version__, version)  # a worker may have joined since the start
     blocks = [np.empty(_HEAP_BLOCK_BYTES, np.uint8) for _ in range(_HEAP_BLOCKS)]
     del blocks[:-1]
     return _run_chunk(function, shared, chunk)
@@ -60,6 +63,7 @@ class Workforce(Generic[Shared]):
     count: int
     is_local: bool  # whether the workers are threads of this process
     run_chunk: Callable[..., list[Any]] = _run_chunk
+    wait: Callable[[Future[Any]], Any] | None = None
 
     def map(
         self,
@@ -75,7 +79,7 @@ class Workforce(Generic[Shared]):
         chunks = iter(lambda: list(islice(remaining, chunk_size)), [])
         submit = partial(self.submit, self.run_chunk, function, self.shared)
         return chain.from_iterable(
-            gather_in_order(map(submit, chunks), ahead or _TASKS_PER_WORKER * self.count)
+            gather_in_order(map(submit, chunks), ahead or _TASKS_PER_WORKER * self.count, self.wait)
         )
 
 
@@ -90,11 +94,12 @@ def hire(
         with thread_pool(count) as pool:
             yield Workforce(shared, pool.submit if pool else None, count, is_local=True)
     elif hasattr(client, "scatter"):
+        wait, run = Cluster(client).result, partial(_run_dask_chunk, fastvc.__version__)
         # As a task's result, the object reaches each worker once, and survives their deaths.
         handle = client.submit(_unwrap, partial(_same, shared), pure=False)
         count = max(count, sum(client.nthreads().values()))
         submit = partial(client.submit, pure=False)
-        yield Workforce(handle, submit, count, is_local=False, run_chunk=_run_dask_chunk)
+        yield Workforce(handle, submit, count, is_local=False, run_chunk=run, wait=wait)
     elif hasattr(executor, "submit"):
         count = workers or getattr(executor, "_max_workers", count)
         if isinstance(executor, ThreadPoolExecutor):

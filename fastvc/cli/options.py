@@ -32,7 +32,7 @@ FalseAcceptRate = Annotated[
     float, Option(metavar="SHARE", help="The share of impostors that may pass, up to 0.1.")
 ]
 
-_CONNECT_S, _WORKER_WAIT_S = 10, 60
+_CONNECT_S = 10
 
 
 def _check_plot(path: str | None) -> str | None:
@@ -74,6 +74,8 @@ def cluster(address: str | None) -> Iterator[Any]:
     if address is None:
         yield None
         return
+    from fastvc.batch.cluster import WORKER_WAIT_S
+
     distributed = import_extra("distributed", "cluster")
     try:
         client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
@@ -81,7 +83,7 @@ def cluster(address: str | None) -> Iterator[Any]:
         raise FastvcError(f"cannot reach a Dask scheduler at {address} ({error})") from None
     with client:
         try:
-            client.wait_for_workers(1, timeout=_WORKER_WAIT_S)
+            client.wait_for_workers(1, timeout=WORKER_WAIT_S)
         except TimeoutError:
             raise FastvcError(
                 f"the scheduler at {address} has no workers; start one with `dask worker`"
