@@ -23,6 +23,8 @@ _HEADERS = {
     ),
     "X-Content-Type-Options": "nosniff",
 }
+# Flask would ask the system, and the Windows registry can call a script text/plain.
+_PAGE_TYPES = {"index.html": "text/html", "page.css": "text/css", "page.js": "text/javascript"}
 
 State = dict[str, Any]
 
@@ -36,6 +38,10 @@ def _body() -> dict[str, Any]:
 def _wav(data: bytes) -> flask.Response:
     """Without a name, a date or a tag, by which samples could be told apart."""
     return flask.Response(data, mimetype="audio/wav")
+
+
+def _page_file(name: str = "index.html") -> flask.Response:
+    return flask.send_from_directory("page", name, mimetype=_PAGE_TYPES.get(name))
 
 
 class _Views:
@@ -124,9 +130,10 @@ class _Views:
 def make_app(folder: PathLike) -> flask.Flask:
     """The test as a WSGI application, for a server of your own."""
     views = _Views(Store(folder))
-    app = flask.Flask(__name__, static_folder="page")
+    app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
-    app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
+    app.get("/")(_page_file)
+    app.get("/page/<name>")(_page_file)
     app.get("/state")(views.state)
     app.post("/start")(views.start)
     app.get("/chime")(views.chime)

@@ -1,5 +1,6 @@
 import http.client
 import json
+import mimetypes
 import signal
 import sqlite3
 import threading
@@ -194,3 +195,15 @@ def test_a_busy_port_is_explained_and_ctrl_c_stops(make_test, start_server):
     assert Visitor(url).send("/state")["total"] == 6
     server.send_signal(signal.SIGINT)
     assert (server.wait(10), server.stderr.read()) == (0, "")
+
+
+def test_the_page_has_its_types_whatever_the_system_says(make_test, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *_, **__: ("text/plain", None))
+    client = listening.make_app(make_test("mos")).test_client()
+    for url, expected in {
+        "/": "html",
+        "/page/page.js": "javascript",
+        "/page/page.css": "css",
+    }.items():
+        with client.get(url) as response:
+            assert response.mimetype == f"text/{expected}"
