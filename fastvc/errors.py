@@ -7,6 +7,7 @@ import os
 import stat
 import warnings
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from types import ModuleType
 
@@ -25,6 +26,10 @@ class ModelFileError(InputError):
     """A model file cannot be opened."""
 
 
+class CutOffError(InputError):
+    """An audio file ends before its audio does."""
+
+
 class SpeechError(InputError):
     """Audio holds no speech that a verifier can judge."""
 
@@ -41,6 +46,15 @@ def warn_left_out(causes: Iterable[str]) -> None:
     """Each is "recording: cause". Call it from the public function, so that its caller is shown."""
     for line in causes:
         warnings.warn(f"left out {line}", LeftOutWarning, stacklevel=3)
+
+
+def explain_failure(error: Exception) -> str:
+    """Why one file of a batch failed. What is not that file's fault is raised again."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, FastvcError | CancelledError):
+        raise error
+    return f"{type(error).__name__}: {error}"
 
 
 @contextmanager
@@ -73,6 +87,8 @@ def check_free(path: str | os.PathLike[str], overwrite: bool) -> None:
         raise InputError(f"cannot write {path} ({error.strerror})") from None
     if stat.S_ISDIR(status.st_mode):
         raise InputError(f"{path or os.curdir} is a folder; name a file")
+    if not (status.st_mode & 0o222 and os.access(os.path.expanduser(path), os.W_OK)):
+        raise InputError(f"{path} is read-only; make it writable, or name another file")
     if not overwrite:
         raise InputError(f"{path} exists; move it, or allow overwriting")
 

@@ -124,7 +124,7 @@ def say(
 ) -> None:
     """Speak text. A long one is written sentence by sentence."""
     from fastvc.io.atomic import replacing
-    from fastvc.io.writing import choose_encoding, write_blocks
+    from fastvc.io.writing import choose_encoding, write_channels
 
     if (text is None) == (file is None):
         raise BadParameter("give TEXT or --file")
@@ -139,7 +139,7 @@ def say(
             jobs[path] = sentences, choose_encoding(os.path.splitext(path)[1])
     for path, (sentences, encoding) in jobs.items():
         with replacing(path) as scratch:
-            write_blocks(scratch, sentences, speaker.rate, encoding)
+            write_channels(scratch, [sentences], speaker.rate, encoding)
     tell(f"Wrote {output}.")
 
 

@@ -15,13 +15,15 @@ from fastvc.conversion.file_plan import Task
 from fastvc.conversion.imposing import Piece
 from fastvc.conversion.rendering import Renderer
 from fastvc.dsp.segments import Segment, join, split
-from fastvc.errors import InputError
+from fastvc.errors import InputError, explain_failure
+from fastvc.io.atomic import create_scratch
 from fastvc.io.f0_files import read_f0
-from fastvc.io.reading import AudioReader
-from fastvc.io.writing import choose_encoding, resample_blocks, write_blocks
+from fastvc.io.reader import AudioReader
+from fastvc.io.writing import choose_encoding, write_channels
 
 SegmentMap = Callable[[Iterable[Piece]], Iterator[Segment]]
 _NO_ROOM = frozenset({errno.ENOSPC, errno.EDQUOT})  # every later file would fail too
+_ESTIMATE_MARGIN = 10  # an estimate from the first frames' bit rate can be out by nearly as much
 
 
 class Outcome(NamedTuple):
@@ -39,14 +41,14 @@ def explain_write_failure(error: OSError, output: str) -> str:
     return f"cannot write {output} ({error.strerror})"
 
 
-def _imposed_f0(task: Task, duration_s: float) -> Float32 | None:
+def _imposed_f0(task: Task) -> Float32 | None:
     if task.f0_files is None:
         return None
     if not task.f0_files:
         raise InputError("the F0 folder has no file of this name")
     if len(task.f0_files) > 1:
         raise InputError(f"{' and '.join(task.f0_files)} both have its name; keep one")
-    return read_f0(task.f0_files[0], duration_s=duration_s)
+    return read_f0(task.f0_files[0], duration_s=task.input.duration_s())
 
 
 def _segments(task: Task) -> Iterator[Segment]:
@@ -73,25 +75,24 @@ class FileJob:
                 if reader.duration_s > longest_s:
                     return Outcome(duration_s=reader.duration_s)
                 return self._convert(task, reader, spread)
-        except InputError as error:
-            return Outcome(error=str(error))
         except OSError as error:
             return Outcome(error=explain_write_failure(error, os.path.join(self.folder, task.name)))
+        except Exception as error:
+            return Outcome(error=explain_failure(error))
 
     def _convert(self, task: Task, reader: AudioReader, spread: SegmentMap | None) -> Outcome:
         encoding = choose_encoding(os.path.splitext(task.name)[1], self.subtype, reader.subtype)
+        rate = self.rate or reader.rate
+        if not encoding.holds((reader.duration_s or math.inf) * rate * _ESTIMATE_MARGIN):
+            encoding = encoding.sized_for(task.input.duration_s() * rate)
         pieces = self.renderer.pieces(
-            split(reader.read, reader.rate),
-            partial(_segments, task),
-            _imposed_f0(task, reader.duration_s),
+            split(reader.read, reader.rate), partial(_segments, task), _imposed_f0(task)
         )
         blocks = join(spread(pieces) if spread else map(self.renderer, pieces))
-        rate = self.rate or reader.rate
-        if rate != reader.rate:
-            blocks = resample_blocks(blocks, reader.rate, rate)
-        scratch = scratch_path(self.folder, task.name)
+        scratch = scratch_path(self.folder)
         try:
-            return Outcome(scratch, write_blocks(scratch, blocks, rate, encoding) / rate)
+            create_scratch(scratch, os.path.join(self.folder, task.name))
+            return Outcome(scratch, write_channels(scratch, [blocks], reader.rate, encoding, rate))
         except BaseException:
             with suppress(OSError):
                 os.remove(scratch)

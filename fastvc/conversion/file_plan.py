@@ -6,16 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
+from fastvc.conversion.earlier_outputs import status_of, without_outputs
 from fastvc.errors import InputError
 from fastvc.io.atomic import PathLike
 from fastvc.io.f0_files import F0_SUFFIXES
-from fastvc.io.listing import walk
-from fastvc.io.reading import AUDIO_SUFFIXES, CONTAINER_SUFFIXES
+from fastvc.io.listing import as_paths, walk
+from fastvc.io.reading import AUDIO_SUFFIXES, LOSSLESS_SUFFIXES
 from fastvc.io.recordings import Recording, name_recordings
 from fastvc.io.writing import choose_encoding
-
-# Encoding these again would lose quality a second time, so by default they become WAV.
-_LOSSY_SUFFIXES = CONTAINER_SUFFIXES | {".mp3", ".ogg", ".oga", ".opus"}
 
 
 class Task(NamedTuple):
@@ -27,13 +25,6 @@ class Task(NamedTuple):
         """For other processes, which have other working directories."""
         f0_files = self.f0_files and tuple(map(os.path.abspath, self.f0_files))
         return self._replace(input=self.input.absolute(), f0_files=f0_files)
-
-
-def status_of(path: str) -> os.stat_result | None:
-    try:
-        return os.stat(path)
-    except (OSError, ValueError):
-        return None
 
 
 def plan_outputs(
@@ -83,9 +74,11 @@ def plan_files(
         if format_ is not None:
             return "." + format_.lower().lstrip(".")
         suffix = os.path.splitext(path)[1]
-        return suffix if suffix.lower() in AUDIO_SUFFIXES - _LOSSY_SUFFIXES else ".wav"
+        # Lossy audio would lose quality a second time.
+        return suffix if suffix.lower() in LOSSLESS_SUFFIXES else ".wav"
 
-    named = name_recordings(inputs, skip=os.path.expanduser(output))
+    inputs = as_paths(inputs)
+    named = without_outputs(name_recordings(inputs, skip=os.path.expanduser(output)), inputs)
     folder, tasks = plan_outputs(named, output, format_, AUDIO_SUFFIXES, suffix_for)
     for suffix in {os.path.splitext(task.name)[1] for task in tasks}:
         choose_encoding(suffix, subtype)

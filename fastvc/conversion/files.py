@@ -4,18 +4,19 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 from fastvc import __version__
 from fastvc.audio import check_rate
-from fastvc.batch.journal import OutputFolder, digest
+from fastvc.batch.journal import OutputFolder, digest, open_outputs
 from fastvc.batch.mapping import count_workers
 from fastvc.batch.workforce import Workforce, hire
 from fastvc.conversion.controls import Controls
 from fastvc.conversion.converter import Converter
+from fastvc.conversion.earlier_outputs import status_of, was_left_short
 from fastvc.conversion.file_job import FileJob, Outcome, explain_write_failure
-from fastvc.conversion.file_plan import Task, plan_files, status_of
+from fastvc.conversion.file_plan import Task, plan_files
 from fastvc.errors import InputError, check_free
 from fastvc.io.atomic import PathLike
 
@@ -83,11 +84,18 @@ class _Batch:
     """The bookkeeping of one run: what is finished, what is left, and each file's result."""
 
     def __init__(
-        self, folder: OutputFolder, tasks: list[Task], overwrite: bool, progress: Progress | None
+        self,
+        folder: OutputFolder,
+        tasks: list[Task],
+        settings: tuple[object, ...],
+        overwrite: bool,
+        progress: Progress | None,
     ) -> None:
         self.folder, self.tasks, self.overwrite, self.progress = folder, tasks, overwrite, progress
         self.results: dict[int, FileResult] = {}
-        self.jobs: dict[int, str] = {}  # of the files that are left
+        self.jobs: dict[int, tuple[str, str]] = {}  # the job and origin of each file that is left
+        self._settings_digest = cache(lambda *version: digest(*version, *settings))
+        self._real_folder = cache(os.path.realpath)
 
     def output(self, index: int) -> str:
         return os.path.join(self.folder.folder, self.tasks[index].name)
@@ -101,39 +109,65 @@ class _Batch:
         if self.progress:
             self.progress(self.results[index], len(self.tasks))
 
-    def earlier_job(self, index: int) -> str | None:
-        """The job that made the output, if it is fastvc's and has not been changed since."""
-        status = status_of(self.output(index))
-        return status and self.folder.job_of(self.tasks[index].name, status)
+    def job(self, task: Task, version: str) -> str:
+        return digest(
+            self._settings_digest(version),
+            _version_of(task.input.path),
+            task.input.span and task.input.span[1:],
+            task.f0_files and list(map(_version_of, task.f0_files)),
+        )
 
-    def sort_out(self, settings: str) -> None:
+    def origin(self, task: Task) -> str:
+        """What stays the same when an input is edited or recorded again."""
+        paths = task.input.path, *(task.f0_files or ())
+        targets = (os.path.realpath(path) if os.path.islink(path) else path for path in paths)
+        places = [(self._real_folder(folder), name) for folder, name in map(os.path.split, targets)]
+        return digest(self._settings_digest(), places)
+
+    def is_finished(self, index: int) -> bool:
+        task, status = self.tasks[index], status_of(self.output(index))
+        if not (status and (record := self.folder.record_of(task.name, status))):
+            return False
+        # An upgrade leaves finished work finished, unless the caller wants it done again.
+        if record.job != self.job(task, __version__ if self.overwrite else record.version):
+            return False
+        if record.origin != (origin := self.origin(task)):  # it has moved, or was not recorded
+            self.folder.note(task.name, status, record.job, origin, record.version)
+        return True
+
+    def sort_out(self) -> None:
         for index, task in enumerate(self.tasks):
-            job = digest(
-                settings,
-                _version_of(task.input.path),
-                task.input.span and task.input.span[1:],
-                task.f0_files and list(map(_version_of, task.f0_files)),
-            )
-            if self.earlier_job(index) == job:
+            if self.is_finished(index):
                 self.report(index, "skipped")
-            elif obstacle := self.obstacle(index):
+            elif obstacle := self.obstacle(index, origin := self.origin(task)):
                 self.report(index, "failed", error=obstacle)
             else:
-                self.jobs[index] = job
+                self.jobs[index] = self.job(task, __version__), origin
 
-    def obstacle(self, index: int) -> str | None:
+    def obstacle(self, index: int, origin: str) -> str | None:
         """Why the output must not be written, if so."""
+        name, path, is_ours = self.tasks[index].name, self.output(index), False
+        if not self.overwrite and (status := status_of(path)):
+            if record := self.folder.record_of(name, status):
+                if not (is_ours := record.origin == origin):
+                    return (
+                        f"{path} exists, and was made from another input, model or settings; "
+                        "move it, or allow overwriting"
+                    )
+            elif record := self.folder.latest(name):
+                is_ours = record.origin == origin and was_left_short(path, status, record)
         try:
-            check_free(self.output(index), self.overwrite or bool(self.earlier_job(index)))
+            check_free(path, self.overwrite or is_ours)
         except InputError as error:
             return str(error)
         return None
 
     def finish(self, index: int, outcome: Outcome) -> None:
-        error = outcome.error or self.obstacle(index)  # a file may have come there meanwhile
+        job, origin = self.jobs[index]
+        error = outcome.error or self.obstacle(index, origin)  # a file may have come meanwhile
         if outcome.scratch and not error:
             try:
-                self.folder.commit(outcome.scratch, self.tasks[index].name, self.jobs[index])
+                self.folder.commit(outcome.scratch, self.tasks[index].name, job, origin)
             except OSError as failure:
                 error = explain_write_failure(failure, self.output(index))
         if error:
@@ -169,24 +203,23 @@ def convert_files(
     input, or a folder of F0 files that have the inputs' names.
 
     Returns a result for each input, in order; a bad file fails alone. Calling again skips what is
-    finished, and renews what other settings made. Files that it did not write are replaced only
-    with `overwrite`. `progress` is called with each result and the number of inputs.
+    finished, and renews the outputs of inputs that have changed. Any other file is replaced only
+    with `overwrite`. A second run on the same folder waits for the first. `progress` is called with
+    each result and the number of inputs.
     """
     controls = Controls(semitones, pitch_strength, timbre_strength, resynthesis)
     count_workers(workers)
     rate = None if rate is None else check_rate(rate)
     path, tasks = plan_files(inputs, output, format, subtype, f0_files)
     job = FileJob(converter.renderer(controls), os.path.abspath(path), rate, subtype)
-    with OutputFolder(path) as folder:
-        batch = _Batch(folder, tasks, overwrite, progress)
-        batch.sort_out(digest(__version__, _model_digest(converter), controls, rate, subtype))
-        try:
-            with hire(job, workers, executor) as workforce:
-                left = {index: tasks[index] for index in batch.jobs}
-                if not workforce.is_local:
-                    left = {index: task.absolute() for index, task in left.items()}
-                for index, outcome in _outcomes(workforce, job, left):
-                    batch.finish(index, outcome)
-        finally:
-            folder.remove_scratch(task.name for task in tasks)
+    settings = _model_digest(converter), controls, rate, subtype
+    with open_outputs(path, __version__) as folder:
+        batch = _Batch(folder, tasks, settings, overwrite, progress)
+        batch.sort_out()
+        with hire(job, workers, executor) as workforce:
+            left = {index: tasks[index] for index in batch.jobs}
+            if not workforce.is_local:
+                left = {index: task.absolute() for index, task in left.items()}
+            for index, outcome in _outcomes(workforce, job, left):
+                batch.finish(index, outcome)
     return [batch.results[index] for index in range(len(tasks))]

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastvc.arrays import Float32
-from fastvc.audio import MAX_PEAK, check_layout, check_rate, mix_into
+from fastvc.audio import MAX_CHANNELS, MAX_PEAK, check_layout, check_rate, mix_into
 from fastvc.conversion.rendering import Renderer
 from fastvc.conversion.stream_engine import new_state
 from fastvc.errors import InputError, check_number
+from fastvc.kernels import mixing
 from fastvc.kernels import stream as kernels
 from fastvc.kernels.jit import entry_point
 
@@ -57,6 +58,9 @@ class Stream:
         self.latency = self._engine.latency
         self._renderer, self._delay_ms, self._controls = renderer, delay_ms, renderer.controls
         self._staging, self._scratch = np.zeros((2, _STAGING_SAMPLES), np.float32)
+        polarities = np.zeros((MAX_CHANNELS, mixing.STATE_SIZE))
+        add = entry_point(mixing.add_channel, polarities, self._staging, self._scratch, 1)
+        self._add_channel = partial(add, polarities)
         kernel = kernels.process_voice if renderer.timbre else kernels.process_pitch
         self._process = partial(entry_point(kernel, *state, self._staging, self._staging), *state)
         self._run(np.zeros(round(_LEAD_IN_S * self.rate), np.float32))
@@ -64,6 +68,7 @@ class Stream:
         # What the twin shares is a constant table. The rest is state, and this is how it starts.
         pairs = zip(_arrays(state), _arrays(twin), strict=True)
         self._state = [(array, array.copy()) for array, other in pairs if array is not other]
+        self._state.append((polarities, polarities.copy()))
         # A second of voice brings all of the code and the tables into memory.
         self._run((np.arange(5 * self.rate // 4) * 150 / self.rate % 1 - 0.5).astype(np.float32))
         self.reset()
@@ -123,7 +128,7 @@ class Stream:
             if is_bad:
                 mono.fill(0)
             else:
-                mix_into(piece, mono, self._scratch[: len(piece)])
+                mix_into(piece, mono, self._scratch[: len(piece)], self._add_channel)
             self._run(mono)
             out[start : start + _STAGING_SAMPLES] = mono if out.ndim == 1 else mono[:, None]
 

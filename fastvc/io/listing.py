@@ -1,6 +1,7 @@
 """Finding audio files: in folders, in lists of paths, and in Kaldi's `wav.scp`."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,17 +23,31 @@ def is_audio(name: str) -> bool:
     return os.path.splitext(name)[1].lower() in AUDIO_SUFFIXES
 
 
+def _is_folder(item: os.DirEntry[str]) -> bool:
+    try:
+        return item.is_dir()
+    except OSError:  # a link to itself, or into a closed folder
+        return False
+
+
 def walk(
     folder: str, suffixes: frozenset[str], prefix: str = "", visited: set[str] | None = None
 ) -> Iterator[Entry]:
-    """The files with these suffixes, in order, but for hidden ones and `visited` folders."""
+    """The files with these suffixes, in order, but for hidden ones and `visited` folders.
+
+    A folder that cannot be listed is an entry too, which fails by name when it is opened.
+    """
     visited = set() if visited is None else visited
     real = os.path.realpath(folder)
     if real in visited:
         return
     visited.add(real)
-    with os.scandir(folder) as items:
-        children = sorted((item.name, item.is_dir()) for item in items if item.name[0] != ".")
+    try:
+        with os.scandir(folder) as items:
+            children = sorted((one.name, _is_folder(one)) for one in items if one.name[0] != ".")
+    except OSError:
+        yield Entry(folder, prefix + os.path.basename(real))
+        return
     for name, is_folder in children:
         if is_folder:
             yield from walk(os.path.join(folder, name), suffixes, prefix + name + os.sep, visited)
@@ -46,11 +61,20 @@ def check_id(name: str) -> str:
     return name
 
 
-def _locate(written: str, listing: str) -> str:
-    """A relative path starts at the working directory or, failing that, beside the list."""
+def _locate(written: str, listing: str, place: str) -> str:
+    """A relative path starts at the working directory or beside the list, whichever has it."""
     path = os.path.expanduser(written.strip('"'))
     beside = os.path.join(os.path.dirname(listing), path)
-    return beside if not os.path.exists(path) and os.path.exists(beside) else path
+    if beside == path or not os.path.exists(beside):
+        return path
+    if not os.path.exists(path):
+        return beside
+    if not os.path.samefile(path, beside):
+        raise InputError(
+            f"{place}: {path} could be {os.path.abspath(path)} or {os.path.abspath(beside)}; "
+            "write the whole path, or run this in the list's folder"
+        )
+    return path
 
 
 def _read_scp(path: str) -> Iterator[Entry]:
@@ -64,14 +88,19 @@ def _read_scp(path: str) -> Iterator[Entry]:
             raise InputError(f"{place}: expected an id and a path; got {line!r}")
         with naming(place):
             check_id(name)
-        yield Entry(_locate(written[0], path), name)
+        yield Entry(_locate(written[0], path, place), name)
 
 
 def _name_files(paths: list[str]) -> Iterator[Entry]:
-    """Name files by their paths below the deepest folder that holds them all."""
-    root = os.path.commonpath({os.path.dirname(os.path.abspath(path)) for path in paths} or {""})
-    for path in paths:
-        yield Entry(path, os.path.splitext(os.path.abspath(path)[len(root) :].lstrip(os.sep))[0])
+    """Name files by their paths below the deepest folder that holds all those on their drive."""
+    places = [os.path.splitdrive(os.path.abspath(path)) for path in paths]
+    folders = defaultdict(set)
+    for drive, rest in places:
+        folders[drive.lower()].add(os.path.dirname(rest))
+    roots = {drive: os.path.commonpath(names) for drive, names in folders.items()}
+    for path, (drive, rest) in zip(paths, places, strict=True):
+        below = rest[len(roots[drive.lower()]) :].lstrip(os.path.sep)
+        yield Entry(path, os.path.splitext(below)[0])
 
 
 def as_paths(inputs: PathLike | Iterable[PathLike]) -> list[PathLike]:
@@ -104,7 +133,7 @@ def find_audio(inputs: PathLike | Iterable[PathLike], skip: PathLike | None = No
         elif suffix == ".scp":
             entries.extend(_read_scp(path))
         elif suffix in LIST_SUFFIXES:
-            files.extend(_locate(line, path) for _, line in text_lines(path))
+            files.extend(_locate(line, path, place) for place, line in text_lines(path))
         else:
             files.append(path)
         if len(entries) + len(files) == count:

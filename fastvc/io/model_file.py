@@ -62,12 +62,12 @@ def check_features(settings: Mapping[str, Any], version: int) -> None:
         )
 
 
-def write_model(path: PathLike, model: ModelData) -> None:
+def write_model(path: PathLike, model: ModelData, *, private: bool = False) -> None:
     if sum(array.nbytes for array in model.arrays.values()) > 0.99 * MAX_BYTES:
         raise ModelFileError(f"the model is larger than the limit of {MAX_BYTES >> 30} GiB")
     header = {"format_version": FORMAT_VERSION, "kind": model.kind, "settings": model.settings}
     text = json.dumps(header, sort_keys=True, default=lambda number: number.item())
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path, private=private) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, **{_HEADER: np.array(text)}, **model.arrays)
         file.flush()
         os.fsync(file.fileno())  # it may replace the only copy of a verifier's speakers

@@ -18,7 +18,9 @@ def data_url(media_type: str, data: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
 
 
-def write_page(path: PathLike, title: str, style: str, body: Iterable[str]) -> None:
+def write_page(
+    path: PathLike, title: str, style: str, body: Iterable[str], *, private: bool = False
+) -> None:
     """`title` is text, `style` is CSS to add, and `body` is HTML."""
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
@@ -28,5 +30,5 @@ def write_page(path: PathLike, title: str, style: str, body: Iterable[str]) -> N
         *body,
         "</html>",
     ]
-    with replacing(path) as scratch:
+    with replacing(path, private=private) as scratch:
         scratch.write_text("\n".join(parts), encoding="utf-8", errors="replace")

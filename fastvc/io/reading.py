@@ -1,222 +1,126 @@
-"""Reading audio files, whole or a piece at a time."""
+"""Reading audio files, whole or a piece at a time.
 
-import math
+FFmpeg decides what a file holds. libsndfile starts sooner and reads faster, so it takes the files
+whose framing shows that it has read all of them.
+"""
+
 import os
-import re
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import Self
-
-import numpy as np
+import stat
+from contextlib import ExitStack, suppress
+from io import FileIO
 
 from fastvc.arrays import Float32
-from fastvc.audio import MAX_CHANNELS, as_audio, check_rate
-from fastvc.errors import InputError, check_whole, naming
+from fastvc.audio import Polarity, as_audio, check_channels, check_rate
+from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
+from fastvc.io.framing import Framing, check_framing
+from fastvc.io.reader import BLOCK_FRAMES, AudioReader
 
-CONTAINER_SUFFIXES = frozenset({".m4a", ".aac", ".mp4", ".webm"})  # decoded by FFmpeg
-AUDIO_SUFFIXES = CONTAINER_SUFFIXES | {
-    *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"),
-    *(".sph", ".nist", ".au", ".caf", ".w64", ".rf64"),
-}
-_CUT_OFF = "the file is cut off: it holds less audio than its header says"
-_DAMAGED = "the file is cut off or damaged"
-_BLOCK_FRAMES = 1 << 18
-_GROWTH_SAMPLES = 1 << 21
-_MAX_OVERSHOOT_S = 0.5  # by which a span may pass the end, as in Kaldi
-_UNKNOWN_SIZE = 0x7F00_0000  # programs that write to a pipe put a huge size in the header
-_SHORT_CHUNK = re.compile(r"(?:data|SSND|Data Size|riff)\s*: (\d+) \(should be (\d+)\)")
+# Suffixes only pick files out of folders, and name outputs. They do not choose the decoder.
+LOSSLESS_SUFFIXES = frozenset({
+    ".wav", ".wave", ".flac", ".aif", ".aiff", ".aifc", ".sph", ".nist", ".au", ".caf", ".w64",
+    ".rf64",
+})  # fmt: skip
+AUDIO_SUFFIXES = LOSSLESS_SUFFIXES | {
+    ".aac", ".ac3", ".adts", ".amr", ".ape", ".awb", ".bwf", ".dff", ".dsf", ".dss", ".dts",
+    ".eac3", ".gsm", ".m4a", ".m4b", ".m4r", ".mka", ".mp2", ".mp3", ".mpa", ".mpc", ".mpga",
+    ".oga", ".ogg", ".opus", ".qta", ".ra", ".shn", ".snd", ".spx", ".tak", ".tta", ".voc",
+    ".weba", ".wma", ".wv", ".3ga",
+    # Videos.
+    ".3g2", ".3gp", ".3gpp", ".asf", ".avi", ".dv", ".f4v", ".flv", ".m2ts", ".m4v", ".mkv",
+    ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".rm", ".ts", ".vob", ".webm", ".wmv",
+}  # fmt: skip
+_UNKNOWN_FRAMES = (1 << 63) - 1
 
 
-class AudioReader(ABC):
-    """A file, read from start to end as mono float32. Its errors do not name the file."""
+def _open_ffmpeg(file: FileIO, framing: Framing, rate: int | None = None) -> AudioReader:
+    from fastvc.io.ffmpeg_reader import FFmpegReader
 
-    rate: int
-    channels: int
-    duration_s: float  # of the file or the span, as the header has it; 0 if it does not say
-    subtype: str  # how samples are stored, by soundfile's names
-
-    @abstractmethod
-    def _next_block(self, wanted: int) -> Float32 | None:
-        """About `wanted` more samples, or None at the end."""
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-    _spare: Float32 = np.zeros(0, np.float32)
-    _allowed: int = 1 << 62  # samples that may still be read
-
-    def _skip(self, count: int) -> None:
-        while count > 0 and (size := self.read(min(count, _BLOCK_FRAMES)).size):
-            count -= size
-
-    def restrict(self, start_s: float, end_s: float) -> None:
-        """Before any reading, keep to a span. An infinite `end_s` is the end of the file."""
-        last_s = start_s if end_s == math.inf else max(start_s, end_s - _MAX_OVERSHOOT_S)
-        if self.duration_s and last_s >= self.duration_s:  # some containers state no length
-            raise InputError(
-                f"{start_s:g} to {end_s:g} s passes the end of the file, at {self.duration_s:g} s"
-            )
-        self._skip(start := round(start_s * self.rate))
-        if end_s < math.inf:
-            self._allowed = round(end_s * self.rate) - start
-        self.duration_s = max(min(self.duration_s, end_s) - start_s, 0)
-
-    def read(self, count: int) -> Float32:
-        """The next `count` samples, or all that remain."""
-        count = min(count, self._allowed)
-        blocks, size = [self._spare] if self._spare.size else [], self._spare.size
-        while size < count and (block := self._next_block(count - size)) is not None:
-            blocks.append(block)
-            size += block.size
-        audio = blocks[0] if len(blocks) == 1 else np.concatenate([self._spare[:0], *blocks])
-        self._spare = audio[count:]
-        self._allowed -= min(count, size)
-        return audio[:count]
-
-    def read_rest(self) -> Float32:
-        """All that remains. The array grows in place, since a header's length cannot be trusted."""
-        audio = self.read(_GROWTH_SAMPLES)
-        if audio.size == _GROWTH_SAMPLES:
-            audio = audio.copy()
-            while (block := self.read(_GROWTH_SAMPLES)).size:
-                audio.resize(audio.size + block.size, refcheck=False)
-                audio[-block.size :] = block
-        return audio
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    return FFmpegReader(file, is_open_ended=framing is Framing.OPEN_ENDED, rate=rate)
 
 
 class _SoundFileReader(AudioReader):
-    def __init__(self, path: PathLike) -> None:
-        import soundfile
+    """Raises RuntimeError, as soundfile does, if the file is one for FFmpeg."""
 
+    def __init__(self, file: FileIO, size: int, framing: Framing) -> None:
         from fastvc.io.sequential import SequentialFile
 
+        file.seek(0)
+        # libsndfile closes a descriptor that it fails to open, even when told not to.
+        self._sound = sound = SequentialFile(os.dup(file.fileno()))
+        self._file, self._size, self._framing = file, size, framing
+        self._done, self._polarity = 0, Polarity()
+        self._rest: AudioReader | None = None
         try:
-            self._file = SequentialFile(os.fsencode(path) if os.name == "posix" else path)
-        except (soundfile.LibsndfileError, TypeError) as error:
-            cause = getattr(error, "error_string", "it has no header").rstrip(".")
-            raise InputError(f"not a readable audio file ({cause})") from None
-        self.rate, self.channels = self._file.samplerate, self._file.channels
-        self.subtype, self._left = self._file.subtype, self._file.frames
-        self.duration_s = self._left / max(self.rate, 1)
-        if self._is_cut_off(path):
-            self.close()
-            raise InputError(_CUT_OFF)
+            if sound.frames == _UNKNOWN_FRAMES or sound.subtype.startswith("MPEG"):
+                raise RuntimeError("libsndfile does not know the length")
+            self.rate, self.subtype = check_rate(sound.samplerate), sound.subtype
+            check_channels(sound.channels)
+        except (RuntimeError, InputError):
+            sound.close()
+            raise
+        self.duration_s = sound.frames / self.rate
 
-    def _is_cut_off(self, path: PathLike) -> bool:
-        """libsndfile reads what there is of a cut-off file, and mentions it only in its log."""
-        log = self._file.extra_info
-        if self._file.format == "NIST":
-            with open(path, "rb") as file:
-                declared = re.search(rb"sample_count -i (\d+)", file.read(1024))
-            return declared is not None and int(declared[1]) > self._left
-        if self._file.format == "OGG":
-            return "lacks an end-of-stream" in log or "Junk after the last page" in log
-        sizes = _SHORT_CHUNK.search(log)
-        return sizes is not None and int(sizes[2]) + 1 < int(sizes[1]) < _UNKNOWN_SIZE
-
-    def _skip(self, count: int) -> None:
-        # The last second is decoded, since a lossy decoder needs the frames before the first one.
-        if count > self.rate and self._file.can_seek():
+    def _seek(self, position: int) -> int:
+        if self._sound.can_seek():
             try:
-                self._left -= self._file.seek(count - self.rate)
-            except RuntimeError as error:
-                raise InputError(f"{_DAMAGED} ({error})") from None
-            count = self.rate
-        super()._skip(count)
+                self._done = self._sound.seek(position)
+            except RuntimeError:
+                self._hand_over()
+        return self._done
+
+    def _hand_over(self) -> None:
+        """libsndfile stopped before the file's end. FFmpeg reads the rest, or says why not."""
+        self._sound.close()
+        self._rest = _open_ffmpeg(self._file, self._framing, self.rate)
+        self._rest.skip(self._done)
 
     def _next_block(self, wanted: int) -> Float32 | None:
-        if not self._left:
+        if self._rest:
+            return block if (block := self._rest.read(min(wanted, BLOCK_FRAMES))).size else None
+        if count := min(wanted, self._sound.frames - self._done, BLOCK_FRAMES):
+            with suppress(RuntimeError):
+                # NumPy scales 16-bit samples several times faster than libsndfile does.
+                block = self._sound.read(count, "int16" if self.subtype == "PCM_16" else "float32")
+                if len(block) == count:
+                    self._done += count
+                    return as_audio(block, self._polarity)
+        elif self._framing is Framing.SIZED or self._file.tell() == self._size:
             return None
-        count = min(wanted, self._left, _BLOCK_FRAMES)
-        try:
-            # NumPy scales 16-bit samples several times faster than libsndfile does.
-            block = self._file.read(count, "int16" if self.subtype == "PCM_16" else "float32")
-        except RuntimeError as error:
-            raise InputError(f"{_DAMAGED} ({error})") from None
-        # An MP3 without an index only has an estimate of its length.
-        if len(block) < count and (
-            self._file.format != "MP3" or self._left > 0.02 * self._file.frames + 4608
-        ):
-            raise InputError(_CUT_OFF)
-        self._left = self._left - count if len(block) == count else 0
-        return as_audio(block)
+        self._hand_over()
+        return self._next_block(wanted)
+
+    def measure_s(self) -> float:
+        return self.duration_s if self._framing is Framing.SIZED else super().measure_s()
 
     def close(self) -> None:
-        self._file.close()
+        self._sound.close()
+        (self._rest or self._file).close()
 
 
-class _ContainerReader(AudioReader):
-    subtype = "PCM_16"
-
-    def __init__(self, path: PathLike) -> None:
-        import av
-
-        try:
-            # Naming the demuxers keeps a playlist in disguise from opening other files or hosts.
-            options = {"format_whitelist": "mov,matroska,aac,wav,mp3,ogg,flac"}
-            self._container = av.open(
-                os.path.abspath(path), options=options, metadata_errors="ignore"
-            )
-        except av.FFmpegError as error:
-            raise InputError(f"not a readable audio file, or cut off ({error.strerror})") from None
-        if not self._container.streams.audio:
-            self.close()
-            raise InputError("the file has no audio track")
-        self._stream = self._container.streams.audio[0]
-        if self._stream.codec_context is None:
-            self.close()
-            raise InputError("the audio track has an unknown codec")
-        self.rate, self.channels = self._stream.rate, self._stream.channels
-        self.duration_s = self._whole_s = (self._container.duration or 0) / av.time_base
-        self._blocks = self._decode()
-
-    def _decode(self) -> Iterator[Float32]:
-        import av
-
-        converter, total = av.AudioResampler("fltp", rate=self.rate), 0
-        try:
-            for frame in self._container.decode(self._stream):
-                for planar in converter.resample(frame):
-                    total += planar.samples
-                    yield as_audio(planar.to_ndarray().T)
-        except (av.FFmpegError, ValueError) as error:
-            raise InputError(f"{_DAMAGED} ({error})") from None
-        # Raw AAC only estimates its length, and a video may outlast its sound.
-        is_exact = self._container.format.name != "aac" and len(self._container.streams) == 1
-        if is_exact and total / self.rate < self._whole_s - 0.25:
-            raise InputError(_CUT_OFF)
-
-    def _next_block(self, wanted: int) -> Float32 | None:
-        return next(self._blocks, None)
-
-    def close(self) -> None:
-        self._container.close()
+def _without_waiting(path: str, flags: int) -> int:
+    """Opening a named pipe would wait for a writer."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
 def open_audio(path: PathLike) -> AudioReader:
-    path = os.path.expanduser(path)
-    try:
-        with open(path, "rb", buffering=0) as file:
-            if not file.read(1):
-                raise InputError("the file is empty")
-    except OSError as error:
-        raise InputError(error.strerror) from None
-    is_container = os.path.splitext(path)[1].lower() in CONTAINER_SUFFIXES
-    reader = _ContainerReader(path) if is_container else _SoundFileReader(path)
-    try:
-        check_rate(reader.rate)
-        check_whole("the number of channels", reader.channels, 1, MAX_CHANNELS)
-    except InputError:
-        reader.close()
-        raise
-    return reader
+    with ExitStack() as on_failure:
+        try:
+            file = on_failure.enter_context(
+                FileIO(os.path.expanduser(path), opener=_without_waiting)
+            )
+            if not stat.S_ISREG((status := os.fstat(file.fileno())).st_mode):
+                raise InputError("it is a pipe or a device; save the audio to a file first")
+            framing = check_framing(file, status.st_size)
+        except OSError as error:
+            raise InputError(error.strerror) from None
+        reader: AudioReader | None = None
+        if framing in (Framing.SIZED, Framing.PACKETS):
+            with suppress(RuntimeError):
+                reader = _SoundFileReader(file, status.st_size, framing)
+        reader = reader or _open_ffmpeg(file, framing)
+        on_failure.pop_all()
+        return reader
 
 
 def read_audio(path: PathLike, *, rate: int | None = None) -> tuple[Float32, int]:

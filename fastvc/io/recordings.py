@@ -18,7 +18,8 @@ from fastvc.errors import InputError, naming
 from fastvc.io import kaldi
 from fastvc.io.atomic import PathLike
 from fastvc.io.listing import as_paths, find_audio
-from fastvc.io.reading import AudioReader, open_audio
+from fastvc.io.reader import AudioReader
+from fastvc.io.reading import open_audio
 
 _LIBRISPEECH_ID = re.compile(r"(\d+)-\d{3,}-\d{4}")
 _AUDIO_FOLDERS = frozenset({"wav", "wavs", "audio", "clips", "flac", "recordings"})
@@ -51,12 +52,11 @@ class Recording(NamedTuple):
             yield reader
 
     def duration_s(self) -> float:
-        """As the header has it, without reading the audio."""
         with naming(self.label):
             if self.array is not None:
                 return len(check_layout(self.array[0])) / check_rate(self.array[1])
             with self.open() as reader:
-                return reader.duration_s
+                return reader.measure_s()
 
     def load(self) -> tuple[Float32, int]:
         with naming(self.label):
@@ -133,10 +133,10 @@ def list_speakers(folder: PathLike) -> dict[str, list[Recording]]:
     for recording, _ in name_recordings(root):
         if named and recording.stem not in named:
             raise InputError(f"{os.path.join(root, 'utt2spk')}: no speaker for {recording.stem!r}")
-        *subfolders, _ = Path(os.path.relpath(recording.path, root)).parts
+        file, top = Path(os.path.abspath(recording.path)), os.path.abspath(root)
+        subfolders = file.relative_to(top).parts[:-1] if file.is_relative_to(top) else ()
         names = (name for name in subfolders if name.lower() not in _AUDIO_FOLDERS)
-        subfolder = "" if os.pardir in subfolders else next(names, "")
-        speaker = named.get(recording.stem) or subfolder or guess_speaker(recording.path)
+        speaker = named.get(recording.stem) or next(names, "") or guess_speaker(recording.path)
         speakers.setdefault(speaker, []).append(recording)
     return speakers
 

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -27,12 +27,43 @@ _NEAREST_SUBTYPES = {
     "PCM_S8": ("PCM_U8",),
 }
 _UNCOMPRESSED = {*_NEAREST_SUBTYPES, "PCM_16", "PCM_24", "ULAW", "ALAW"}
+_CODEC_RATES = {
+    "OPUS": (8000, 12_000, 16_000, 24_000, 48_000),
+    "MPEG_LAYER_III": (8000, 11_025, 12_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000),
+}
+_SAMPLE_BYTES = {"PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+_UNLIMITED_FORMATS = frozenset({"AU", "CAF", "FLAC", "MP3", "NIST", "OGG", "RF64", "W64"})
+MAX_BYTES = (1 << 32) - (1 << 16)  # of audio in the other formats, whose sizes have 32 bits
 _WRITE_FRAMES = 1 << 17  # libsndfile's Vorbis encoder overflows the stack on long blocks
 
 
 class Encoding(NamedTuple):
     format: str
     subtype: str
+
+    def nearest_rate(self, rate: int) -> int:
+        """The lowest rate that the codec has and that keeps the band, or else its highest."""
+        rates = _CODEC_RATES.get(self.subtype, (rate,))
+        return next((possible for possible in rates if possible >= rate), rates[-1])
+
+    def holds(self, n_samples: float) -> bool:
+        n_bytes = n_samples * _SAMPLE_BYTES.get(self.subtype, 1)
+        return self.format in _UNLIMITED_FORMATS or n_bytes <= MAX_BYTES
+
+    def sized_for(self, n_samples: float) -> "Encoding":
+        """RF64 is the form of WAV that has no limit."""
+        encoding = self
+        if self.format == "WAV" and self.subtype in _UNCOMPRESSED and not self.holds(n_samples):
+            encoding = self._replace(format="RF64")
+        encoding.check_size(n_samples)
+        return encoding
+
+    def check_size(self, n_samples: float) -> None:
+        if not self.holds(n_samples):
+            raise InputError(
+                f"the output would pass the 4 GiB that {self.format} can hold; "
+                "write flac, w64 or caf"
+            )
 
 
 @cache
@@ -59,7 +90,7 @@ def choose_encoding(suffix: str, subtype: str | None = None, like: str = "PCM_16
     )
 
 
-def resample_blocks(blocks: Iterable[Float32], rate_in: int, rate_out: int) -> Iterator[Float32]:
+def _resample(blocks: Iterable[Float32], rate_in: int, rate_out: int) -> Iterator[Float32]:
     import soxr
 
     stream = soxr.ResampleStream(rate_in, rate_out, 1)
@@ -68,28 +99,50 @@ def resample_blocks(blocks: Iterable[Float32], rate_in: int, rate_out: int) -> I
     yield limit_peaks(stream.resample_chunk(np.zeros(0, np.float32), last=True), rate_out)
 
 
-def write_blocks(path: PathLike, blocks: Iterable[Float32], rate: int, encoding: Encoding) -> int:
-    """Write samples that are within full scale straight to `path`, and return their count."""
+def write_channels(
+    path: PathLike,
+    channels: Sequence[Iterable[Float32]],
+    rate: int,
+    encoding: Encoding,
+    file_rate: int | None = None,
+) -> float:
+    """Write each channel's blocks, which are within full scale, straight to `path`.
+
+    The file has `file_rate`, or else `rate`, if its codec does. Returns its duration in seconds.
+    """
     import soundfile
 
     from fastvc.io.sequential import SequentialFile
 
+    file_rate, count = encoding.nearest_rate(file_rate or rate), len(channels)
+    if file_rate != rate:
+        channels = [_resample(blocks, rate, file_rate) for blocks in channels]
+    blocks = channels[0] if count == 1 else map(np.column_stack, zip(*channels, strict=True))
     with open(path, "wb", buffering=0) as raw:
         try:
             file = SequentialFile(
-                raw.fileno(), "w", rate, 1, encoding.subtype, format=encoding.format, closefd=False
+                raw.fileno(),
+                "w",
+                file_rate,
+                count,
+                encoding.subtype,
+                format=encoding.format,
+                closefd=False,
             )
         except soundfile.LibsndfileError as error:
             raw.write(b"\0")  # a full disk fails here too, and names itself
             cause = error.error_string.rstrip(".")
-            raise InputError(f"cannot write {encoding.subtype} at {rate} Hz ({cause})") from None
+            raise InputError(
+                f"cannot write {count} channel(s) of {encoding.subtype} at {file_rate} Hz ({cause})"
+            ) from None
         # NumPy rounds to 16 bits several times faster than libsndfile does.
         total, is_16_bit = 0, encoding.subtype == "PCM_16"
         with file:
             for block in blocks:
-                total += block.size
+                total += len(block)
+                encoding.check_size(total * count)
                 try:
-                    for start in range(0, block.size, _WRITE_FRAMES):
+                    for start in range(0, len(block), _WRITE_FRAMES):
                         piece = block[start : start + _WRITE_FRAMES]
                         file.write(as_integers(piece, np.int16) if is_16_bit else piece)
                 except (soundfile.LibsndfileError, AssertionError):
@@ -99,7 +152,7 @@ def write_blocks(path: PathLike, blocks: Iterable[Float32], rate: int, encoding:
         end = raw.seek(0, os.SEEK_END)
         raw.write(b"\0")
         raw.truncate(end)
-    return total
+    return total / file_rate
 
 
 def _within_full_scale(segment: Segment) -> Segment:
@@ -109,15 +162,17 @@ def _within_full_scale(segment: Segment) -> Segment:
 
 
 def write_audio(path: PathLike, audio: ArrayLike, rate: int, *, subtype: str | None = None) -> None:
-    """Write mono audio in the format of the path's suffix. The file appears whole or not at all.
+    """Write (samples,) or (samples, channels) in the format of the path's suffix.
 
+    The file appears whole or not at all. Opus and MP3 are resampled if they lack the rate.
     `subtype` is one of soundfile's, such as `"PCM_24"` or `"FLOAT"`; the default is 16 bits.
     Peaks past full scale are limited smoothly, unless the subtype is a float.
     """
     with naming(path):
-        encoding = choose_encoding(os.path.splitext(path)[1], subtype)
-        segments = split_array(check_layout(audio), rate := check_rate(rate))
+        array, rate = check_layout(audio), check_rate(rate)
+        encoding = choose_encoding(os.path.splitext(path)[1], subtype).sized_for(array.size)
+        channels = [split_array(one, rate) for one in (array.T if array.ndim == 2 else [array])]
         if encoding.subtype not in ("FLOAT", "DOUBLE"):
-            segments = map(_within_full_scale, segments)
-        with replacing(path) as scratch:
-            write_blocks(scratch, join(segments), rate, encoding)
+            channels = [map(_within_full_scale, segments) for segments in channels]
+    with replacing(path) as scratch, naming(path):
+        write_channels(scratch, list(map(join, channels)), rate, encoding)

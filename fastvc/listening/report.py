@@ -104,7 +104,7 @@ def write_results(results: Results, folder: PathLike, *, overwrite: bool = False
         check_free(folder / name, overwrite)
     for name, table in tables.items():
         write_csv(table, folder / name)
-    with replacing(folder / _PLOT_NAME) as scratch:
+    with replacing(folder / _PLOT_NAME, private=True) as scratch:
         scratch.write_bytes(render_plot(results, "pdf"))
     title = KINDS[results.design.kind].title
-    write_page(folder / REPORT_NAME, title, _STYLE, _body(results, main, details))
+    write_page(folder / REPORT_NAME, title, _STYLE, _body(results, main, details), private=True)

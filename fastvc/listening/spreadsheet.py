@@ -20,7 +20,10 @@ def _cell(column: Column, value: object) -> object:
 
 def write_csv(table: Table, path: PathLike) -> None:
     # Excel needs the byte-order mark to read UTF-8.
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+    with (
+        replacing(path, private=True) as scratch,
+        scratch.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(column.key for column in table.columns)
         writer.writerows(map(_cell, table.columns, row) for row in table.rows)

@@ -87,7 +87,7 @@ def write_test(
 ) -> None:
     """`samples` are (system, sentence, WAV file). The test appears whole or not at all."""
     path, settings = folder / FILE_NAME, json.dumps(dataclasses.asdict(design))
-    with replacing(path) as scratch, _explaining(path):
+    with replacing(path, private=True) as scratch, _explaining(path):
         with closing(sqlite3.connect(scratch)) as database, database:
             database.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
             row = secrets.token_hex(8), settings, chime

@@ -254,7 +254,7 @@ class Verifier:
         self._when_stored = self._when_stored | {real_path: ours}
 
     def _write(self, path: PathLike) -> None:
-        write_model(path, self.export())
+        write_model(path, self.export(), private=True)
 
 
 def _is_one_line(name: str) -> bool:

@@ -70,7 +70,7 @@ def test_contours_are_found_by_name_and_changes_are_noticed(converters, inputs, 
     (folder / "a.csv").write_text("0.2,200\n")
     assert statuses(*arguments, f0_files=folder) == "cscfs"
     assert share_in_tune(fastvc.read_audio(tmp_path / "out" / "a.wav")[0], 200) > 0.9
-    assert statuses(*arguments) == "ccccc"
+    assert statuses(*arguments) == "fffcf"  # without contours, the settings are others
     for f0, message in [
         (folder / "a.csv", "5 inputs, so F0 must be a folder"),
         (inputs, "no F0 file there"),
@@ -96,7 +96,8 @@ def test_kaldi_segments_are_converted_one_by_one(converters, sentence, tmp_path,
     assert statuses(converter, "data/wav.scp", "out") == "cs"
     write_f0("f0/one.lf0", np.full(201, 150))
     with ProcessPoolExecutor(1, get_context("fork"), os.chdir, ["out"]) as elsewhere:
-        assert statuses(converter, "data", "out", f0_files="f0", executor=elsewhere) == "cf"
+        options = {"f0_files": "f0", "executor": elsewhere, "overwrite": True}
+        assert statuses(converter, "data", "out", **options) == "cf"
     segments.write_text("../one long 0.5 1.5\n")
     with pytest.raises(InputError, match=r"line 1: .* cannot be a file name"):
         convert_files(converter, "data", "out")

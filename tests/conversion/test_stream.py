@@ -72,6 +72,19 @@ def test_other_layouts_and_in_place_output(converters, sentence):
         converters["voice"].stream(RATE).process(plain, out=plain[1:])
 
 
+def test_an_inverted_channel_is_turned_over_for_any_split(converters, sentence, her_sentence):
+    stream, channels = converters["pitch"].stream(RATE), np.c_[sentence, -sentence]
+    expected = stream.process(sentence)
+    stream.reset()
+    np.testing.assert_array_equal(stream.process(channels), expected)
+    channels[:, 1] += np.resize(her_sentence, sentence.size)  # near the limit, so it wavers
+    outputs = []
+    for count in 1, 77:
+        stream.reset()
+        outputs.append(np.concatenate([*map(stream.process, np.array_split(channels, count))]))
+    np.testing.assert_array_equal(*outputs)
+
+
 @pytest.mark.parametrize("channels", [(), (2,)])
 def test_process_allocates_no_buffers(converter, sentence, channels):
     stream, block = converter.stream(48_000), np.resize(sentence, (4000, *channels))

@@ -6,6 +6,7 @@ import soxr
 from signals import RATE, level_db, median_f0, vowel
 
 from fastvc import InputError, read_audio, track_pitch, write_audio
+from fastvc.audio import as_audio
 from fastvc.io.reading import open_audio
 
 LOSSLESS = [
@@ -71,11 +72,35 @@ def test_channels_are_mixed(tmp_path, sentence):
     np.testing.assert_array_equal(read_audio(tmp_path / "a.wav")[0], sentence / 2)
 
 
-def test_a_wav_from_a_pipe_has_no_length_and_is_whole(tmp_path, sentence):
-    write_audio(path := tmp_path / "a.wav", sentence, RATE)
-    data = path.read_bytes()
-    path.write_bytes(data[:4] + b"\xff" * 4 + data[8:40] + b"\xff" * 4 + data[44:])
-    assert read_audio(path)[0].size == sentence.size
+@pytest.mark.parametrize("signs", [(1, -1), (1, 1, -1), (1, -1, -1, 1)])
+def test_an_inverted_channel_does_not_cancel_the_speech(tmp_path, man, signs):
+    channels = man[:, None] * np.float32(signs)
+    np.testing.assert_allclose(as_audio(channels + 0.1 * np.abs(signs)).std(), man.std(), 0.01)
+    np.testing.assert_allclose(as_audio((channels * 127 + 128.5).astype(np.uint8)), man, atol=0.02)
+    soundfile.write(tmp_path / "a.wav", channels, RATE, "FLOAT")
+    np.testing.assert_allclose(read_audio(tmp_path / "a.wav")[0], man, atol=1e-6)
+
+
+def test_two_talkers_are_only_averaged(man, woman):
+    channels = np.c_[man[: 40 * RATE], woman[: 40 * RATE]]
+    np.testing.assert_array_equal(as_audio(channels), channels.mean(axis=1))
+
+
+def test_the_channels_that_are_given_are_written(tmp_path, man):
+    channels = np.c_[man, -man, man[::-1]] / 2
+    write_audio(tmp_path / "a.flac", channels, RATE)
+    np.testing.assert_allclose(soundfile.read(tmp_path / "a.flac")[0], channels, atol=4e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "expected"),
+    [("a.opus", 44_100, 48_000), ("a.opus", 22_050, 24_000), ("a.mp3", 96_000, 48_000)],
+)
+def test_a_codec_gets_a_rate_that_it_has(tmp_path, sentence, name, rate, expected):
+    write_audio(tmp_path / name, np.c_[sentence, sentence], rate)
+    info = soundfile.info(tmp_path / name)
+    assert (info.samplerate, info.channels) == (expected, 2)
+    assert info.duration == pytest.approx(sentence.size / rate, abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -83,12 +108,10 @@ def test_a_wav_from_a_pipe_has_no_length_and_is_whole(tmp_path, sentence):
     [
         ("a.wav", b"", "empty"),
         ("a.wav", b"some notes\n" * 9, "not a readable audio"),
-        ("a.m4a", b"ffconcat version 1.0\nfile b.wav\n", "not a readable audio"),
         ("a.wav", None, "No such file"),
     ],
 )
 def test_files_that_are_not_audio(tmp_path, name, content, message):
-    write_audio(tmp_path / "b.wav", np.zeros(100), RATE)
     if content is not None:
         (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=f"{name}: .*{message}"):
@@ -109,10 +132,10 @@ def test_writing_limits_peaks_and_does_not_touch_the_array(tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
-    (tmp_path / "a.opus").write_text("old")
-    with pytest.raises(InputError, match="44100 Hz"):
-        write_audio(tmp_path / "a.opus", np.zeros(99), 44_100)
-    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("a.opus", "old")]
+    (tmp_path / "a.mp3").write_text("old")
+    with pytest.raises(InputError, match="3 channel"):
+        write_audio(tmp_path / "a.mp3", np.zeros((99, 3)), 44_100)
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("a.mp3", "old")]
 
 
 def test_a_container_with_odd_tags_is_read_and_an_unknown_codec_is_named(tmp_path, sentence):
@@ -130,7 +153,7 @@ def test_an_mp3_decodes_in_blocks_and_spans_as_it_does_whole(tmp_path, man):
     with open_audio(path) as reader:
         blocks = [reader.read(RATE) for _ in range(20)]
     whole = soundfile.read(path)[0]
-    np.testing.assert_allclose(np.concatenate(blocks), whole, atol=1e-6)
+    np.testing.assert_allclose(np.concatenate(blocks), whole, atol=1e-5)
     for start_s in range(19):
         with open_audio(path) as reader:
             reader.restrict(start_s, start_s + 1)

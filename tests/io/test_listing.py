@@ -1,8 +1,11 @@
+import ntpath
 import os
+from types import SimpleNamespace
 
 import pytest
 
 from fastvc import InputError
+from fastvc.io import listing
 from fastvc.io.listing import find_audio
 
 
@@ -67,3 +70,20 @@ def test_a_huge_list_is_refused_unread(tmp_path):
         file.truncate(2 << 30)
     with pytest.raises(InputError, match="limit of 1 GiB"):
         find_audio(tmp_path / "list.txt")
+
+
+@pytest.mark.parametrize(("name", "line"), [("list.txt", "a.wav"), ("wav.scp", "one a.wav")])
+def test_a_path_that_could_be_two_files_is_refused(inputs, monkeypatch, name, line):
+    (inputs / name).write_text(line)
+    monkeypatch.chdir(inputs)
+    assert len(find_audio(inputs / name)) == 1
+    (inputs / "deep" / "a.wav").touch()
+    monkeypatch.chdir(inputs / "deep")
+    with pytest.raises(InputError, match=r"line 1: a\.wav could be .*deep.a\.wav or .*in.a\.wav"):
+        find_audio(inputs / name)
+
+
+def test_files_on_two_windows_drives(monkeypatch):
+    monkeypatch.setattr(listing, "os", SimpleNamespace(path=ntpath))
+    paths = [r"C:\x\a.wav", r"c:\x\y\b.wav", r"D:\z\c.wav", r"\\host\share\d.wav"]
+    assert [entry.name for entry in listing._name_files(paths)] == ["a", r"y\b", "c", "d"]

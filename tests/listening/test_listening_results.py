@@ -159,6 +159,8 @@ def test_a_single_answer_gives_a_report(make_test, kind, answer):
     listening.write_results(listening.results(folder), "out")
     assert "Listeners: 1, of whom 0 finished. Answers: 1." in Page("out/report.html").texts
     assert {row["ci_low"] for row in read_rows("out/systems.csv")} == {""}
+    written = [folder / "test.sqlite", *Path("out").iterdir()]
+    assert {path.stat().st_mode & 0o777 for path in written} == {0o600}
     for options, message in [
         ({"exclude": [2]}, "no listener 2"),
         ({"finished_only": True}, "every listener"),
