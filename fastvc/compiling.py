@@ -9,6 +9,8 @@ from fastvc.conversion.training import train
 from fastvc.dsp.vocoder import FILTERS
 from fastvc.io.recordings import Recording
 from fastvc.io.transcripts import TranscribedRecording
+from fastvc.stats.dtw import dtw
+from fastvc.stats.gmm import GaussianMixture
 from fastvc.stats.histogram import HistogramEqualizer
 from fastvc.stats.neighbors import nearest_neighbors
 from fastvc.synthesis.aligner import Aligner
@@ -66,4 +68,7 @@ def warmup() -> None:
     _hum(*low)
     for dtype in np.float32, np.float64:
         nearest_neighbors(*np.zeros((2, 1, 1), dtype))
+    far = np.array([[-1e10], [0], [1], [3]])  # beyond float32
+    GaussianMixture(2).fit(far)
+    dtw(far, far + 0.5)
     HistogramEqualizer().fit([0, 1], [0, 1]).transform([0.5])

@@ -48,6 +48,17 @@ def diagonal_log_joint(
 
 
 @kernel
+def diagonal_distances(x: Float64, means: Float64, scales: Float64, out: Float64) -> None:
+    """out[n, k] = |(x[n] - means[k]) * scales[k]|^2, for what float32 cannot resolve."""
+    for n in range(x.shape[0]):
+        for k in range(means.shape[0]):
+            total = 0.0
+            for i in range(x.shape[1]):
+                total += ((x[n, i] - means[k, i]) * scales[k, i]) ** 2
+            out[n, k] = total
+
+
+@kernel
 def full_log_joint(
     x: Float32,
     factors: Float32,

@@ -1,14 +1,19 @@
 """Dynamic time warping."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastvc.arrays import Float32, Int64, pad_columns
-from fastvc.kernels.dtw import warp
+from fastvc.arrays import Floats, Int64, as_float64, pad_columns, thinned
+from fastvc.kernels.dtw import warp, warp_precisely
 from fastvc.stats.checks import as_matrix
 
 EXACT_CELLS = 1 << 25  # two sequences of 29 s at 5 ms
 _BAND_RADIUS = 128
+_FINEST_SHARE = 1e-4  # of the data's extent: float32 gives smaller distances too few digits
+_PROBED_PAIRS = 64
 
 
 def dtw(first: ArrayLike, second: ArrayLike) -> tuple[Int64, Int64]:
@@ -25,16 +30,31 @@ def dtw(first: ArrayLike, second: ArrayLike) -> tuple[Int64, Int64]:
     b = as_matrix("second", second, columns=a.shape[1])
     # Centred and scaled, any finite input has finite distances in float32.
     centre = a.mean(axis=0, dtype=np.float64)
-    a, b = a - centre, b - centre
-    scale = max(np.abs(a).max(), np.abs(b).max()) or 1.0
-    return _align((a / scale).astype(np.float32, order="C"), (b / scale).astype(np.float32))
+    centred = a - centre, b - centre
+    extent = max(np.abs(rows).max() for rows in centred) or 1.0
+    i, j = _align(*((rows / extent).astype(np.float32, order="C") for rows in centred))
+    if _is_resolved(a, b, i, j, extent):
+        return i, j
+    exponent = -math.frexp(extent)[1]  # a power of two scales without rounding
+    return _align(*(np.ldexp(as_float64(rows), exponent) for rows in (a, b)))
 
 
-def _halved(sequence: Float32) -> Float32:
-    return np.add.reduceat(sequence, np.arange(0, len(sequence), 2)) * np.float32(0.5)
+def _is_resolved(a: Floats, b: Floats, i: Int64, j: Int64, extent: float) -> bool:
+    """Whether float32 could tell the path's distances, but for the smallest quarter of them."""
+    for most in _PROBED_PAIRS, i.size:
+        pairs = a[thinned(i, most)], b[thinned(j, most)]
+        gaps = np.abs(np.subtract(*pairs, dtype=np.float64)).max(axis=1)
+        unequal = np.count_nonzero(gaps)  # equal frames are equal in any precision
+        if 2 * unequal > gaps.size:
+            break
+    return bool(4 * (unequal - np.count_nonzero(gaps > _FINEST_SHARE * extent)) <= unequal)
 
 
-def _align(a: Float32, b: Float32) -> tuple[Int64, Int64]:
+def _halved(sequence: Floats) -> Floats:
+    return np.add.reduceat(sequence, np.arange(0, len(sequence), 2)) * 0.5
+
+
+def _align(a: Floats, b: Floats) -> tuple[Int64, Int64]:
     rows = np.arange(len(a))
     if len(a) * len(b) <= EXACT_CELLS or min(len(a), len(b)) <= 2 * _BAND_RADIUS:
         lows, highs = np.zeros_like(rows), np.full_like(rows, len(b))
@@ -44,10 +64,12 @@ def _align(a: Float32, b: Float32) -> tuple[Int64, Int64]:
         highs = 2 * j[np.searchsorted(i, (rows + _BAND_RADIUS) // 2, "right") - 1] + _BAND_RADIUS
         lows, highs = lows.clip(min=0), highs.clip(max=len(b))
     starts = np.r_[0, np.cumsum(highs - lows)]
-    columns = pad_columns(b.T)
+    is_single = a.dtype == np.float32
+    columns = pad_columns(b.T) if is_single else as_float64(b.T)
     path = np.empty((len(a) + len(b), 2), np.int64)
-    distances, totals = np.empty(columns.shape[1], np.float32), np.full((2, len(b) + 1), np.inf)
-    start = warp(
+    distances, totals = np.empty(columns.shape[1], a.dtype), np.full((2, len(b) + 1), np.inf)
+    kernel: Callable[..., int] = warp if is_single else warp_precisely
+    start = kernel(
         a, columns, lows, highs, starts, distances, totals, np.empty(starts[-1], np.uint8), path
     )
     return path[start:, 0].copy(), path[start:, 1].copy()

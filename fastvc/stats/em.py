@@ -13,14 +13,32 @@ from fastvc.arrays import Float32, Float64, Int64, UInt8, aligned_zeros
 from fastvc.batch.mapping import ordered_map
 from fastvc.kernels.gmm import schedule_skips, softmax_rows
 from fastvc.stats.gaussians import KINDS, FullGaussians, Gaussians, Statistics
-from fastvc.stats.kmeans import kmeans
+from fastvc.stats.kmeans import kmeans, sample_rows
 
 _BLOCK_VALUES = 1 << 16  # a block's rows and responsibilities stay in the second-level cache
 _TASK_ROWS = 8192
 _TASKS_IN_FLIGHT = 16
 _KEPT_BYTES = 1 << 27  # the most that is held for each of: scaled rows, skip counters
-_START_ROWS_PER_COMPONENT = 64
 _MAX_SKIPS = 6
+_CLIPPED_SCALES = 1e9
+CLIPPED_LOG_LIKELIHOOD = -1e12  # a row that `Rows` has clipped scores far below this
+# float32 keeps three digits of a component's detail within these many of its finest deviations.
+_MOST_OFFSET, _MOST_WIDTH, _MOST_SCALE = 15_000, 500, 1e8
+_MOST_POINT_OFFSET = 1e6  # a component on equal rows, as of digital silence, has no detail to keep
+
+
+class UnresolvedError(Exception):
+    """Float32 is too coarse for this data or mixture, so `precise_em` has to take over."""
+
+
+def is_resolved(gaussians: Gaussians, floors: Float64 | float) -> bool:
+    """Whether float32 is fine enough for a mixture over centred and scaled rows."""
+    variances, roots = gaussians.covariances, gaussians.precisions_cholesky
+    if variances.ndim == 3:
+        variances, roots = variances.diagonal(axis1=1, axis2=2), np.sqrt(np.vecdot(roots, roots))
+    most_offsets = np.where(variances < 2 * floors, _MOST_POINT_OFFSET, _MOST_OFFSET)
+    reach = np.abs(gaussians.means) / most_offsets + np.sqrt(variances) / _MOST_WIDTH
+    return bool(((reach + 1 / _MOST_SCALE) * roots).max() < 1)
 
 
 class Rows:
@@ -35,7 +53,7 @@ class Rows:
     def __getitem__(self, rows: slice | Int64) -> Float32:
         if self.kept is not None:
             return self.kept[rows]
-        scaled = ((self.x[rows] - self.centre) / self.scale).clip(-1e9, 1e9)
+        scaled = ((self.x[rows] - self.centre) / self.scale).clip(-_CLIPPED_SCALES, _CLIPPED_SCALES)
         return scaled.astype(np.float32, order="C")
 
 
@@ -63,19 +81,31 @@ def expectations(
 def _maximise(gaussians: Gaussians, statistics: Statistics, floors: Float64) -> Gaussians:
     counts, means, covariances = gaussians.moments(statistics, floors)
     counts = counts + 1e-12  # a component that no row chose keeps a finite log weight
-    return type(gaussians)(counts / counts.sum(), means, covariances)
+    gaussians = type(gaussians)(counts / counts.sum(), means, covariances)
+    if not is_resolved(gaussians, floors):
+        raise UnresolvedError
+    return gaussians
+
+
+def check_no_strays(rows: Rows) -> None:
+    """Raise if one row outweighs so many others that a sample cannot stand for the data."""
+    blocks = (rows[start : start + _TASK_ROWS] for start in range(0, len(rows.x), _TASK_ROWS))
+    farthest = max(float(np.einsum("nd,nd->n", block, block).max()) for block in blocks)
+    sample = rows[:: len(rows.x) // 256 + 1]
+    usual = float(np.sort(np.vecdot(sample, sample))[3 * len(sample) // 4])
+    if farthest > usual * max(0.03 * len(rows.x), 400):
+        raise UnresolvedError
 
 
 def start_from_kmeans(
     rows: Rows, count: int, kind: str, floors: Float64, rng: np.random.Generator
 ) -> Gaussians:
-    size = min(len(rows.x), max(_START_ROWS_PER_COMPONENT * count, 16384))
-    x = rows[np.sort(rng.choice(len(rows.x), size, replace=False))]
+    x = rows[sample_rows(len(rows.x), count, rng)]
     centres, labels = kmeans(x, count, rng)
     unit = np.eye(x.shape[1]) if kind == "full" else np.ones(x.shape[1])
     gaussians = KINDS[kind](np.ones(count), centres.astype(np.float64), np.stack([unit] * count))
     statistics, columns = gaussians.empty_statistics(), np.arange(gaussians.constants.size)
-    for start in range(0, size, 1024):
+    for start in range(0, len(x), 1024):
         shares = (labels[start : start + 1024, None] == columns).astype(np.float32)
         gaussians.add_statistics(x[start : start + 1024], shares, statistics)
     return _maximise(gaussians, statistics, floors)

@@ -8,15 +8,16 @@ from concurrent.futures import Executor
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from fastvc.arrays import Float32, Float64, Int64, thinned
+from fastvc.arrays import Float64, Floats, Int64, thinned
 from fastvc.errors import InputError, check_choice, check_number, check_whole, import_extra
-from fastvc.stats import em
+from fastvc.stats import em, precise_em
 from fastvc.stats.checks import as_matrix
 from fastvc.stats.gaussians import KINDS, Gaussians
 
 _PROGRESS = "converged_", "n_iter_", "lower_bound_"
+_Rounds = Iterator[tuple[tuple[Float64, Float64, Float64], float]]  # parameters, log likelihood
 
 
 class ConvergenceWarning(UserWarning):
@@ -32,6 +33,7 @@ class GaussianMixture:
 
     With full covariances, a component that is far too unlikely to matter for a row skips that row
     for up to six rounds (sparse EM, Neal and Hinton, 1998). Scores are always exact.
+    Data whose detail float32 would lose, as beside a marker of -1e10, is fitted in float64.
 
     >>> x = np.random.default_rng(0).normal([[0.0], [8.0]] * 500)
     >>> np.sort(GaussianMixture(2).fit(x).means_.ravel()).round().astype(int)
@@ -44,7 +46,7 @@ class GaussianMixture:
     converged_: bool
     n_iter_: int
     lower_bound_: float
-    _factorised: tuple[list[Float64], Gaussians] | None = None
+    _factorised: tuple[list[Float64], Gaussians | None] | None = None
 
     def __init__(
         self,
@@ -120,36 +122,65 @@ class GaussianMixture:
         x = as_matrix(
             "x", x, min_rows=max(count, 2), columns=self.n_features_in_ if is_warm else None
         )
-        sample = thinned(x, 4096).astype(np.float64)
-        variances = sample.var(axis=0)
-        scale = math.sqrt(variances.mean()) or max(float(x.max()) - float(x.min()), 1.0)
-        rows = em.Rows(x, sample.mean(axis=0), scale, keep=True)
-        # Below a billionth of a column's variance, float32 could not tell values apart.
-        floors = np.maximum(check_number("reg_covar", self.reg_covar, 0), 1e-9 * variances)
-        floors = np.maximum(floors / scale**2, 1e-18)
-
-        if is_warm:
-            gaussians = self._scaled(rows)
-        else:
-            rng = np.random.default_rng(self.random_state)
-            gaussians = em.start_from_kmeans(rows, count, self.covariance_type, floors, rng)
-        rounds, self.lower_bound_ = em.rounds(gaussians, rows, floors, executor), -math.inf
-        for self.n_iter_ in range(1, max_iter + 1):
-            gaussians, likelihood = next(rounds)
-            previous, self.lower_bound_ = (
-                self.lower_bound_,
-                likelihood - x.shape[1] * math.log(scale),
-            )
-            self.converged_ = abs(self.lower_bound_ - previous) < tol
-            if self.converged_:
-                break
+        floor = check_number("reg_covar", self.reg_covar, 0)
+        rng = None if is_warm else np.random.default_rng(self.random_state)
+        try:
+            self._converge(self._quick_rounds(x, count, floor, rng, executor), max_iter, tol)
+        except em.UnresolvedError:
+            self._converge(self._precise_rounds(x, count, floor, rng, executor), max_iter, tol)
         if tol and not self.converged_:
             message = f"EM did not converge in {max_iter} rounds; raise max_iter or tol"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        self.weights_ = gaussians.weights
-        self.means_ = gaussians.means * scale + rows.centre
-        self.covariances_ = gaussians.covariances * scale**2
         return self
+
+    def _converge(self, rounds: _Rounds, max_iter: int, tol: float) -> None:
+        self.lower_bound_ = -math.inf
+        for self.n_iter_ in range(1, max_iter + 1):
+            previous = self.lower_bound_
+            parameters, self.lower_bound_ = next(rounds)
+            self.converged_ = abs(self.lower_bound_ - previous) < tol
+            if self.converged_:
+                break
+        self.weights_, self.means_, self.covariances_ = parameters
+
+    def _quick_rounds(
+        self,
+        x: NDArray[Any],
+        count: int,
+        floor: float,
+        rng: np.random.Generator | None,
+        executor: Executor | None,
+    ) -> _Rounds:
+        """From k-means, or without `rng` from the last fit."""
+        sample = thinned(x, 4096).astype(np.float64)
+        scale = math.sqrt(sample.var(axis=0).mean()) or max(float(x.max()) - float(x.min()), 1.0)
+        rows = em.Rows(x, sample.mean(axis=0), scale, keep=True)
+        em.check_no_strays(rows)
+        floors = np.full(x.shape[1], max(floor / scale**2, 1e-18))
+        if rng is not None:
+            start = em.start_from_kmeans(rows, count, self.covariance_type, floors, rng)
+        elif scaled := self._scaled(rows):
+            start = scaled
+        else:
+            raise em.UnresolvedError
+        for found, likelihood in em.rounds(start, rows, floors, executor):
+            means, covariances = found.means * scale + rows.centre, found.covariances * scale**2
+            yield (found.weights, means, covariances), likelihood - x.shape[1] * math.log(scale)
+
+    def _precise_rounds(
+        self,
+        x: NDArray[Any],
+        count: int,
+        floor: float,
+        rng: np.random.Generator | None,
+        executor: Executor | None,
+    ) -> _Rounds:
+        if rng is None:
+            start = self._precise()
+        else:
+            start = precise_em.start_from_kmeans(x, count, self.covariance_type, floor, rng)
+        for found, likelihood in precise_em.rounds(start, x, floor, executor):
+            yield (found.weights, found.means, found.covariances), likelihood
 
     @property
     def n_features_in_(self) -> int:
@@ -157,19 +188,26 @@ class GaussianMixture:
 
     @property
     def precisions_cholesky_(self) -> Float64:
-        return KINDS[self.covariance_type](
-            self.weights_, self.means_, self.covariances_
-        ).precisions_cholesky
+        return self._precise().precisions_cholesky
 
-    def _scaled(self, rows: em.Rows) -> Gaussians:
-        means = (self.means_ - rows.centre) / rows.scale
-        return KINDS[self.covariance_type](self.weights_, means, self.covariances_ / rows.scale**2)
+    def _precise(self) -> precise_em.Mixture:
+        return precise_em.Mixture(self.weights_, self.means_, self.covariances_)
+
+    def _scaled(self, rows: em.Rows) -> Gaussians | None:
+        """The mixture in the rows' units, unless float32 is too coarse for it."""
+        means, covariances = (
+            (self.means_ - rows.centre) / rows.scale,
+            self.covariances_ / rows.scale**2,
+        )
+        with np.errstate(over="ignore"):  # what overflows is not resolved
+            scaled = KINDS[self.covariance_type](self.weights_, means, covariances)
+        return scaled if em.is_resolved(scaled, self.reg_covar / rows.scale**2) else None
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "means_"):
             raise InputError("this GaussianMixture is not fitted; call fit first")
 
-    def _posteriors(self, x: ArrayLike) -> Iterator[tuple[Float32, Float64]]:
+    def _posteriors(self, x: ArrayLike) -> Iterator[tuple[Floats, Float64]]:
         self._check_fitted()
         x = as_matrix("x", x, columns=self.n_features_in_)
         parameters = self.weights_, self.means_, self.covariances_
@@ -177,8 +215,17 @@ class GaussianMixture:
         # Factorising takes longer than scoring a few rows, so it is kept until a value changes.
         if not (self._factorised and all(map(np.array_equal, self._factorised[0], parameters))):
             self._factorised = [array.copy() for array in parameters], self._scaled(rows)
-        for _, shares, log_totals in em.expectations(self._factorised[1], rows, 0, len(x)):
+        done, gaussians = 0, self._factorised[1]
+        for _, shares, log_totals in (
+            em.expectations(gaussians, rows, 0, len(x)) if gaussians else ()
+        ):
+            if not log_totals.min() > em.CLIPPED_LOG_LIKELIHOOD:
+                break
             yield shares[:, : len(self.weights_)], log_totals - x.shape[1] * math.log(rows.scale)
+            done += len(shares)
+        if done < len(x):
+            mixture = self._precise()
+            yield from map(mixture.posteriors, mixture.blocks(x[done:]))
 
     def score_samples(self, x: ArrayLike) -> Float64:
         """The log likelihood of each row."""

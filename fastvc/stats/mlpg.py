@@ -11,7 +11,7 @@ from fastvc.kernels.mlpg import LANES, bands_shape, generate
 from fastvc.stats.checks import as_numbers
 
 _CACHED_VALUES = 1 << 18
-_PROBED_FRAMES = 128
+_PROBED_FRAMES = 64
 
 
 def stack_context(features: Floats, offsets: Sequence[int], frames: Int64 | None = None) -> Floats:

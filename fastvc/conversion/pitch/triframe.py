@@ -103,8 +103,9 @@ class Triframe(PitchMethod):
             ]
             wanted = theirs.score(typical_log_f0(target))
             equalizer = HistogramEqualizer(self.n_bins).fit(np.concatenate(outputs), wanted)
-            parameters["edges"] = equalizer.target_edges_
-            parameters["range"] = np.r_[equalizer.source_edges_[[0, -1]], equalizer.outer_slope_]
+            low, high = equalizer.source_edges_[[0, -1]]
+            parameters["edges"] = equalizer.transform(np.linspace(low, high, int(self.n_bins) + 1))
+            parameters["range"] = np.array([low, high, equalizer.outer_slope_])
         return parameters
 
     def _generate(
