@@ -83,7 +83,8 @@ def corpora():
 def cli():
     def run(*arguments, **options):
         options.setdefault("text", "input" not in options)
-        command = [sys.executable, "-m", "fastvc", *map(str, arguments)]
+        command = [sys.executable, "-Werror::DeprecationWarning", "-m", "fastvc"]
+        command += map(str, arguments)
         return subprocess.run(command, capture_output=True, timeout=300, **options)
 
     return run
