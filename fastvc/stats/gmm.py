@@ -122,12 +122,12 @@ class GaussianMixture:
         x = as_matrix(
             "x", x, min_rows=max(count, 2), columns=self.n_features_in_ if is_warm else None
         )
-        floor = check_number("reg_covar", self.reg_covar, 0)
+        check_number("reg_covar", self.reg_covar, 0)
         rng = None if is_warm else np.random.default_rng(self.random_state)
         try:
-            self._converge(self._quick_rounds(x, count, floor, rng, executor), max_iter, tol)
+            self._converge(self._quick_rounds(x, rng, executor), max_iter, tol)
         except em.UnresolvedError:
-            self._converge(self._precise_rounds(x, count, floor, rng, executor), max_iter, tol)
+            self._converge(self._precise_rounds(x, rng, executor), max_iter, tol)
         if tol and not self.converged_:
             message = f"EM did not converge in {max_iter} rounds; raise max_iter or tol"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -144,21 +144,18 @@ class GaussianMixture:
         self.weights_, self.means_, self.covariances_ = parameters
 
     def _quick_rounds(
-        self,
-        x: NDArray[Any],
-        count: int,
-        floor: float,
-        rng: np.random.Generator | None,
-        executor: Executor | None,
+        self, x: NDArray[Any], rng: np.random.Generator | None, executor: Executor | None
     ) -> _Rounds:
         """From k-means, or without `rng` from the last fit."""
         sample = thinned(x, 4096).astype(np.float64)
         scale = math.sqrt(sample.var(axis=0).mean()) or max(float(x.max()) - float(x.min()), 1.0)
         rows = em.Rows(x, sample.mean(axis=0), scale, keep=True)
         em.check_no_strays(rows)
-        floors = np.full(x.shape[1], max(floor / scale**2, 1e-18))
+        floors = np.full(x.shape[1], max(self.reg_covar / scale**2, 1e-18))
         if rng is not None:
-            start = em.start_from_kmeans(rows, count, self.covariance_type, floors, rng)
+            start = em.start_from_kmeans(
+                rows, int(self.n_components), self.covariance_type, floors, rng
+            )
         elif scaled := self._scaled(rows):
             start = scaled
         else:
@@ -168,13 +165,9 @@ class GaussianMixture:
             yield (found.weights, means, covariances), likelihood - x.shape[1] * math.log(scale)
 
     def _precise_rounds(
-        self,
-        x: NDArray[Any],
-        count: int,
-        floor: float,
-        rng: np.random.Generator | None,
-        executor: Executor | None,
+        self, x: NDArray[Any], rng: np.random.Generator | None, executor: Executor | None
     ) -> _Rounds:
+        count, floor = int(self.n_components), float(self.reg_covar)
         if rng is None:
             start = self._precise()
         else:

@@ -94,7 +94,7 @@ class HistogramEqualizer:
         trace = 1e-6 * min(_bulk_share(target) / _LEAST_BULK_SHARE, 1)
         self.target_edges_ = quantiles + trace * (straight - quantiles)
         self.outer_slope_ = float(target.std() / source.std())
-        self.curve_: Callable[[ArrayLike], Float64] = partial(
+        self.curve_: BinnedCurve | partial[Float64] = partial(
             _interpolate, self.source_edges_, self.target_edges_, self.outer_slope_
         )
         if is_even:
