@@ -6,7 +6,6 @@ from io import FileIO
 from itertools import groupby
 
 import av
-import numpy as np
 from av.container import InputContainer
 
 from fastvc.arrays import Float32
@@ -123,7 +122,8 @@ class FFmpegReader(AudioReader):
             for frame in frames:
                 if self._start is None:
                     self._start = frame.pts
-                start_s = frame.time if start_s is None else start_s
+                if start_s is None:
+                    start_s = frame.time
                 decoded_s += frame.samples / frame.rate
                 frame.pts = None  # a queue would refuse time stamps with gaps
                 yield frame
@@ -151,7 +151,8 @@ class FFmpegReader(AudioReader):
                 stated = stream.frames % _PLACEHOLDER_FRAMES
             case _:  # the header has the longest track's length, and a video may outlast its sound
                 ends_s = (end * float(tracks[n].time_base or 0) for n, end in ends.items())
-                return _stated_s(self._file) - max(ends_s, default=0)
+                is_short = (end_s := max(ends_s, default=0)) < _duration_s(self._container)
+                return _stated_s(self._file) - end_s if is_short else 0
         return (stated - ends.get(stream.index, 0)) * float(stream.time_base or 0)
 
     def _decode(self) -> Iterator[Float32]:
@@ -159,13 +160,10 @@ class FFmpegReader(AudioReader):
         runs = groupby(self._frames(), lambda f: (f.rate, f.format.name, f.layout.name))
         try:
             for _, frames in runs:
-                converter, polarity = av.AudioResampler("flt", rate=self.rate), Polarity()
+                converter, polarity = av.AudioResampler("fltp", rate=self.rate), Polarity()
                 for block in _gather(frames):
-                    for packed in converter.resample(block):
-                        samples = np.frombuffer(packed.planes[0], np.float32)  # type: ignore[call-overload]
-                        channels = packed.layout.nb_channels
-                        samples = samples[: packed.samples * channels].reshape(-1, channels)
-                        yield as_audio(samples, polarity)
+                    for planar in converter.resample(block):
+                        yield as_audio(planar.to_ndarray().T, polarity)
         except (av.FFmpegError, OSError) as error:
             raise InputError(f"{_DAMAGED} ({error.strerror})") from None
 

@@ -1,6 +1,6 @@
-"""Where the containers of PCM, and Ogg files, end.
+"""Where the containers of PCM, Ogg files and indexed MP3s end.
 
-Both decoders read such a file up to a cut without an error, so only its framing shows one.
+Both decoders read PCM and Ogg up to a cut without an error, so only its framing shows one.
 """
 
 import re
@@ -14,6 +14,8 @@ _SHORT = "the file is cut off: it holds less audio than its header says"
 _PLACEHOLDERS = range(0x7EFF_0000, 0x8001_0000), range(0xFEFF_0000, 1 << 32)
 _NO_END = 1 << 62  # the same, in 64 bits
 _MAX_CHUNKS = 1000
+_MP3_INDEX = re.compile(rb"\xff.{12,37}(?:Xing|Info)\0\0\0[\3\7\x0b\x0f].{4}(.{4})", re.DOTALL)
+_ID3V1_BYTES = 128
 _OGG_HEADER_BYTES, _MAX_OGG_PAGE_BYTES = 27, 65_307
 
 
@@ -93,6 +95,15 @@ def _check_last_page(file: BinaryIO, size: int) -> None:
             raise CutOffError("the file is cut off: it ends inside a page")
 
 
+def _is_indexed_mp3(file: BinaryIO, size: int, head: bytes) -> bool:
+    """Whether a first frame counts the frames and bytes, and those are all that the file has."""
+    start = 0
+    if head.startswith(b"ID3"):
+        start = 10 + sum(byte << 7 * place for place, byte in enumerate(reversed(head[6:10])))
+    index = _MP3_INDEX.match(_read_at(file, start, 64))
+    return bool(index and size - start - int.from_bytes(index[1], "big") in (0, _ID3V1_BYTES))
+
+
 def check_framing(file: BinaryIO, size: int) -> Framing:
     """Refuse a file of `size` bytes if its framing shows that it is cut off."""
     match (head := _read_at(file, 0, 28))[:4]:
@@ -116,4 +127,4 @@ def check_framing(file: BinaryIO, size: int) -> Framing:
             return Framing.PACKETS
         case b"fLaC":
             return Framing.PACKETS
-    return Framing.OTHER
+    return Framing.SIZED if _is_indexed_mp3(file, size, head) else Framing.OTHER

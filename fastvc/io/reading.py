@@ -52,7 +52,8 @@ class _SoundFileReader(AudioReader):
         self._done, self._polarity = 0, Polarity()
         self._rest: AudioReader | None = None
         try:
-            if sound.frames == _UNKNOWN_FRAMES or sound.subtype.startswith("MPEG"):
+            is_wrapped_mp3 = sound.subtype.startswith("MPEG") and sound.format != "MP3"
+            if sound.frames == _UNKNOWN_FRAMES or is_wrapped_mp3:
                 raise RuntimeError("libsndfile does not know the length")
             self.rate, self.subtype = check_rate(sound.samplerate), sound.subtype
             check_channels(sound.channels)

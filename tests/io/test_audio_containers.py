@@ -109,6 +109,21 @@ def test_joined_files_are_read_to_the_end(saved, speech, format_):
     assert audio.size / RATE == pytest.approx(12, abs=0.3)
 
 
+def test_both_decoders_give_the_same_mp3(saved, speech):
+    data = encode("mp3", speech)
+    np.testing.assert_allclose(
+        read_audio(saved(data))[0], read_audio(saved(data + bytes(9)))[0], atol=1e-4
+    )
+
+
+def test_many_channels_through_ffmpeg(tmp_path, saved, speech):
+    write_audio(whole := tmp_path / "whole.wav", speech[:, None] * ([1, -1] * 6), RATE)
+    data = whole.read_bytes()
+    np.testing.assert_allclose(
+        read_audio(saved(data[:40] + bytes(4) + data[44:]))[0], speech, atol=1e-4
+    )
+
+
 def test_a_change_of_rate_keeps_the_timing(saved, speech):
     data = encode("mp3", speech) + encode("mp3", speech, rate=2 * RATE)
     assert read_audio(saved(data), rate=RATE)[0].size / RATE == pytest.approx(9, abs=0.3)
@@ -178,7 +193,9 @@ def test_a_named_pipe_is_refused_without_waiting(tmp_path):
 
 
 def test_plain_files_do_not_load_ffmpeg(tmp_path, speech):
-    paths = [tmp_path / f"a.{suffix}" for suffix in ("wav", "flac", "aiff", "sph", "caf", "opus")]
+    paths = [
+        tmp_path / f"a.{suffix}" for suffix in ("wav", "flac", "aiff", "sph", "caf", "opus", "mp3")
+    ]
     for path in paths:
         write_audio(path, speech, RATE)
     script = (
