@@ -16,7 +16,7 @@ from fastvc.conversion.imposing import Piece
 from fastvc.conversion.rendering import Renderer
 from fastvc.dsp.segments import Segment, join, split
 from fastvc.errors import InputError, explain_failure
-from fastvc.io.atomic import create_scratch
+from fastvc.io.atomic import protect_scratch
 from fastvc.io.f0_files import read_f0
 from fastvc.io.reader import AudioReader
 from fastvc.io.writing import choose_encoding, write_channels
@@ -91,7 +91,7 @@ class FileJob:
         blocks = join(spread(pieces) if spread else map(self.renderer, pieces))
         scratch = scratch_path(self.folder)
         try:
-            create_scratch(scratch, os.path.join(self.folder, task.name))
+            protect_scratch(scratch, os.path.join(self.folder, task.name))
             return Outcome(scratch, write_channels(scratch, [blocks], reader.rate, encoding, rate))
         except BaseException:
             with suppress(OSError):

@@ -12,13 +12,14 @@ from fastvc.errors import check_free
 PathLike = str | os.PathLike[str]
 
 
-def create_scratch(scratch: PathLike, final: PathLike, *, private: bool = False) -> None:
-    """Create an empty file that nobody can read who cannot read the one that it will replace."""
+def protect_scratch(scratch: PathLike, final: PathLike, *, private: bool = False) -> None:
+    """Before its first byte, give a scratch file the permissions of the one that it replaces."""
     try:
         old = os.stat(final)
     except OSError:
         old = None
-    os.close(os.open(scratch, os.O_CREAT | os.O_EXCL, 0o600 if old or private else 0o666))
+    if old or private:
+        os.close(os.open(scratch, os.O_CREAT | os.O_EXCL, 0o600))
     if old:
         # Only root can give a file away, and some file systems have no owners or modes.
         for owners in [(-1, old.st_gid), (old.st_uid, -1)] if os.name == "posix" else []:
@@ -30,7 +31,7 @@ def create_scratch(scratch: PathLike, final: PathLike, *, private: bool = False)
 
 @contextmanager
 def replacing(path: PathLike, *, private: bool = False) -> Iterator[Path]:
-    """Yield a scratch file, which becomes `path` if the block succeeds. Folders are made.
+    """Yield a scratch path, which becomes `path` if the block succeeds. Folders are made.
 
     A replaced file keeps its permissions. A new one that is `private` is its owner's alone.
     """
@@ -39,7 +40,7 @@ def replacing(path: PathLike, *, private: bool = False) -> Iterator[Path]:
     final.parent.mkdir(parents=True, exist_ok=True)
     scratch = final.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        create_scratch(scratch, final, private=private)
+        protect_scratch(scratch, final, private=private)
         yield scratch
         scratch.replace(final)
     except OSError as error:
