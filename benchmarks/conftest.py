@@ -5,7 +5,8 @@ import tempfile
 import time
 
 import pytest
-import results
+
+from benchmarks import results
 
 QUICK_S, FULL_S = 0.5, 3.0  # for which both sides keep taking turns
 
@@ -113,9 +114,8 @@ def record():
 
 @pytest.fixture(scope="session")
 def converters():
-    from corpora import RATE, sentences
-
     import fastvc
+    from benchmarks.corpora import RATE, sentences
 
     speakers = [[(audio, RATE) for audio in sentences(part, 81)] for part in ("source", "target")]
     return {

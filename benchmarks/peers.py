@@ -4,12 +4,13 @@ import numpy as np
 import parselmouth
 import pysptk
 import pyworld
-from corpora import RATE
 from nnmnkwii import paramgen
 from nnmnkwii.preprocessing import delta_features
 from parselmouth.praat import call
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestNeighbors
+
+from benchmarks.corpora import RATE
 
 HOP_S = 0.005
 WINDOWS = [(0, 0, np.array([1.0])), (1, 1, np.array([-0.5, 0.0, 0.5]))]

@@ -8,7 +8,7 @@ from .conversion.pitch.contour import Contour as Contour
 from .conversion.pitch.method import PitchMethod as PitchMethod
 from .conversion.pitch.pointwise import Polynomial as Polynomial
 from .conversion.pitch.triframe import Triframe as Triframe
-from .conversion.stream import Stream as Stream
+from .conversion.streams.stream import Stream as Stream
 from .conversion.training import train as train
 from .conversion.training import train_f0 as train_f0
 from .dsp.aperiodicity import band_aperiodicity as band_aperiodicity

@@ -12,6 +12,8 @@ from fastvc.errors import InputError, check_whole
 
 FRAME_RATE = 200
 HOP_S = 1 / FRAME_RATE
+ANALYSIS_RATE = 16_000  # of the copy that spectra are taken from
+ANALYSIS_HOP = ANALYSIS_RATE // FRAME_RATE  # samples
 MIN_RATE, MAX_RATE = 8_000, 192_000
 MAX_CHANNELS = 64
 MAX_PEAK = 64.0  # float audio may pass full scale, but not by the factor of unscaled integers

@@ -14,7 +14,7 @@ from fastvc.cli.messages import announce_compiling, tell
 from fastvc.cli.options import PitchStrength, Semitones, TimbreStrength
 
 if TYPE_CHECKING:
-    from fastvc.live.devices import Reading
+    from fastvc.conversion.streams.devices import Reading
 
 _METER_DB, _METER_WIDTH = 60, 12
 
@@ -85,7 +85,7 @@ def live(
     channels: Annotated[int, Option(metavar="N", help="With --raw: the channels, in and out.")] = 1,
 ) -> None:
     """Convert from the microphone to the speakers. Use headphones."""
-    from fastvc.live import devices, pipe
+    from fastvc.conversion.streams import devices, pipe
 
     if list_devices:
         print(devices.list_devices())

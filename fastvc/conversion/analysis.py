@@ -15,7 +15,7 @@ from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.segments import Segment, own_frames
 from fastvc.dsp.signal import Signal
 from fastvc.io.recordings import Recording
-from fastvc.kernels.timbre import N_CEPSTRA
+from fastvc.kernels.conversion.timbre import N_CEPSTRA
 
 
 class Utterance(NamedTuple):

@@ -26,7 +26,7 @@ from fastvc.io.model_file import ModelData, check_features, group, grouped, writ
 from fastvc.stats.checks import as_rows
 
 if TYPE_CHECKING:
-    from fastvc.conversion.stream import Stream
+    from fastvc.conversion.streams.stream import Stream
 
 FEATURE_VERSION = 1
 
@@ -149,7 +149,7 @@ class Converter:
         timbre_strength: float = 1.0,
     ) -> "Stream":
         """Open a live conversion whose latency is at most `delay_ms`, from 15 to 100."""
-        from fastvc.conversion.stream import Stream
+        from fastvc.conversion.streams.stream import Stream
 
         return Stream(
             self.renderer(Controls(semitones, pitch_strength, timbre_strength)), rate, delay_ms

@@ -20,9 +20,9 @@ from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.resynthesis import repitch
 from fastvc.dsp.segments import Segment, own_frames
 from fastvc.dsp.signal import Signal
-from fastvc.kernels.envelope import PASS_OVER
-from fastvc.kernels.retune import move_pitch
-from fastvc.kernels.timbre import STRIDE
+from fastvc.kernels.conversion.retune import move_pitch
+from fastvc.kernels.conversion.timbre import STRIDE
+from fastvc.kernels.spectra.envelope import PASS_OVER
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, aligned_zeros
+from fastvc.audio import ANALYSIS_RATE
 from fastvc.dsp.pitch import analyse_frames
-from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
-from fastvc.kernels.aperiodicity import N_BANDS, aperiodic_shares
-from fastvc.kernels.envelope import SHORT_FFT
-from fastvc.kernels.fft import empty_spectrum, plan_fft
+from fastvc.dsp.signal import Signal, margin
+from fastvc.kernels.spectra.aperiodicity import N_BANDS, aperiodic_shares
+from fastvc.kernels.spectra.envelope import SHORT_FFT
+from fastvc.kernels.spectra.fft import empty_spectrum, plan_fft
 
 BAND_CENTRES_HZ = (np.arange(N_BANDS) + 0.5) * ANALYSIS_RATE / 2 / N_BANDS
 

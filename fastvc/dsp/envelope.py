@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Float64, Floats, aligned_empty, pad_columns
+from fastvc.audio import ANALYSIS_HOP, ANALYSIS_RATE
 from fastvc.dsp.pitch import analyse_frames
-from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
+from fastvc.dsp.signal import Signal, margin
 from fastvc.errors import check_whole
-from fastvc.kernels import envelope as kernels
-from fastvc.kernels.fft import empty_spectrum, plan_fft
 from fastvc.kernels.linear import multiply_rows
-from fastvc.kernels.live_band import TELEPHONE_POINTS, unmuffled_points
+from fastvc.kernels.spectra import envelope as kernels
+from fastvc.kernels.spectra.fft import empty_spectrum, plan_fft
+from fastvc.kernels.streams.band import TELEPHONE_POINTS, unmuffled_points
 
 ALPHA = 0.41  # the all-pass constant that follows the mel scale at 16 kHz
 N_POINTS = 80
@@ -99,7 +100,7 @@ def log_powers(
     `f0_hz` has a value for each of those. Where it is PASS_OVER, the row of `out` is kept.
     """
     out = np.empty((f0_hz.size, N_POINTS + 1), np.float32) if out is None else out
-    origin, hop = margin(ANALYSIS_RATE), stride * kernels.HOP
+    origin, hop = margin(ANALYSIS_RATE), stride * ANALYSIS_HOP
     kernels.analyse(
         _analyser_of(get_ident()), signal.analysis, origin, hop, np.ascontiguousarray(f0_hz), out
     )

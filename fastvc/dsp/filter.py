@@ -8,9 +8,9 @@ import numpy as np
 from fastvc.arrays import Float32, aligned_empty, aligned_zeros, pad_columns
 from fastvc.audio import HOP_S
 from fastvc.dsp.envelope import NYQUIST_HZ, log_power_basis
-from fastvc.kernels import filter as kernels
-from fastvc.kernels.fft import MIN_SIZE, plan_fft
 from fastvc.kernels.linear import TILE_ROWS
+from fastvc.kernels.spectra.fft import MIN_SIZE, plan_fft
+from fastvc.kernels.waveform import filter as kernels
 
 _RESPONSE_S = 0.011  # the least length that the impulse response may have
 _UNTOUCHED_HZ = 11_000  # from the analysed band up to here, the filter fades to no change

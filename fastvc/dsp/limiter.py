@@ -1,7 +1,7 @@
 """Keeping audio within full scale."""
 
 from fastvc.arrays import Float32
-from fastvc.kernels.limiter import limit
+from fastvc.kernels.waveform.limiter import limit
 
 
 def limiter_block(rate: int) -> int:

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Float64, Int64, aligned_zeros, pad_columns, round_up
-from fastvc.audio import FRAME_RATE
-from fastvc.dsp.signal import ANALYSIS_RATE, Signal, map_frames, margin
+from fastvc.audio import ANALYSIS_RATE, FRAME_RATE
+from fastvc.dsp.signal import Signal, map_frames, margin
 from fastvc.errors import check_number, check_whole
-from fastvc.kernels import mfcc as kernels
-from fastvc.kernels.fft import empty_spectrum, plan_fft
+from fastvc.kernels.spectra import mfcc as kernels
+from fastvc.kernels.spectra.fft import empty_spectrum, plan_fft
 
 FFT_SIZE = 512
 WINDOW_SIZE = 400

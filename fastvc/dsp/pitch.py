@@ -11,7 +11,7 @@ from fastvc.audio import as_f0, check_layout, check_rate, count_frames
 from fastvc.dsp import tracker, world
 from fastvc.dsp.signal import Signal, map_frames
 from fastvc.errors import check_choice, check_number
-from fastvc.kernels.pitch import HIGHEST_HZ, LOWEST_HZ
+from fastvc.kernels.pitch.tracker import HIGHEST_HZ, LOWEST_HZ
 
 TRACKERS = ("fastvc", "dio", "harvest")
 F0_MIN_HZ, F0_MAX_HZ = 50.0, 1100.0

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, with_margins
-from fastvc.audio import FRAME_RATE, as_f0, check_layout, check_rate, count_frames
+from fastvc.audio import ANALYSIS_RATE, FRAME_RATE, as_f0, check_layout, check_rate, count_frames
 from fastvc.dsp import world
 from fastvc.dsp.pitch import PitchSettings, limit_f0
 from fastvc.dsp.segments import CONTEXT_S, SEAM_REACH_S, Segment, assemble, first_frame, split_array
-from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
+from fastvc.dsp.signal import Signal, margin
 from fastvc.errors import check_choice
-from fastvc.kernels import psola as kernels
+from fastvc.kernels.waveform import psola as kernels
 
 RESYNTHESES = ("psola", "world")
 

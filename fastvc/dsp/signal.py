@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Floats, with_margins
-from fastvc.audio import check_layout, check_rate, count_frames
+from fastvc.audio import ANALYSIS_RATE, check_layout, check_rate, count_frames
 from fastvc.dsp.limiter import limit_peaks
 from fastvc.dsp.segments import first_frame, own_frames, split_array
-from fastvc.kernels.resample import Resampler, design_resampler, resample
-
-ANALYSIS_RATE = 16_000
+from fastvc.kernels.waveform.resample import Resampler, design_resampler, resample
 
 
 def margin(rate: int) -> int:

@@ -8,9 +8,9 @@ import numpy as np
 
 from fastvc.arrays import Float32, pad_columns, round_up
 from fastvc.dsp.signal import Signal, margin
-from fastvc.kernels import pitch as kernels
-from fastvc.kernels.pitch_search import search, trace_back
-from fastvc.kernels.resample import Resampler, design_resampler
+from fastvc.kernels.pitch import tracker as kernels
+from fastvc.kernels.pitch.search import search, trace_back
+from fastvc.kernels.waveform.resample import Resampler, design_resampler
 
 # Tuned on half of FDA, and on other speech; docs/analysis.md has the details.
 COSTS = kernels.Costs(
@@ -34,7 +34,7 @@ _HIGH_PASS_HZ, _TILT_HZ = 20.0, 330.0
 
 
 def low_band_resampler(rate: int) -> Resampler:
-    return design_resampler(rate, kernels.RATE, 1500.0, 0.001)
+    return design_resampler(rate, kernels.LOW_BAND_RATE, 1500.0, 0.001)
 
 
 def _rumble_sections() -> Iterator[tuple[float, float, float, float, float]]:
@@ -43,18 +43,20 @@ def _rumble_sections() -> Iterator[tuple[float, float, float, float, float]]:
     Each is three numerator terms and two feedback terms.
     """
     for hum_hz in (50, 60):
-        cosine, radius = math.cos(2 * math.pi * hum_hz / kernels.RATE), 0.99
+        cosine, radius = math.cos(2 * math.pi * hum_hz / kernels.LOW_BAND_RATE), 0.99
         yield 1, -2 * cosine, 1, 2 * radius * cosine, -(radius**2)
-    high, low = (math.exp(-2 * math.pi * hz / kernels.RATE) for hz in (_HIGH_PASS_HZ, _TILT_HZ))
+    high, low = (
+        math.exp(-2 * math.pi * hz / kernels.LOW_BAND_RATE) for hz in (_HIGH_PASS_HZ, _TILT_HZ)
+    )
     yield 1 - low, low - 1, 0, high + low, -high * low
 
 
 @cache
 def _rumble_filter() -> Float32:
     """A whole hop of the biquads as one matrix, which vectorises where their recursion cannot."""
-    rows = np.eye(kernels.HOP + kernels.RUMBLE_DELAYS)
-    for sample in rows[: kernels.HOP]:
-        delays = rows[kernels.HOP :].reshape(3, 2, -1)
+    rows = np.eye(kernels.LOW_BAND_HOP + kernels.RUMBLE_DELAYS)
+    for sample in rows[: kernels.LOW_BAND_HOP]:
+        delays = rows[kernels.LOW_BAND_HOP :].reshape(3, 2, -1)
         for (b0, b1, b2, a1, a2), delay in zip(_rumble_sections(), delays, strict=True):
             out = b0 * sample + delay[0]
             delay[:] = b1 * sample + a1 * out + delay[1], b2 * sample + a2 * out
@@ -63,13 +65,15 @@ def _rumble_filter() -> Float32:
 
 
 def new_tracker(n_frames: int, f0_min_hz: float, f0_max_hz: float) -> kernels.Tracker:
-    max_lag = kernels.RATE / f0_min_hz
+    max_lag = kernels.LOW_BAND_RATE / f0_min_hz
     lags = round_up(round(max_lag), 16)
-    energies = np.empty((2, n_frames * kernels.HOP + 2 * margin(kernels.RATE)), np.float32)
-    energies[:, : margin(kernels.RATE)] = 0
+    energies = np.empty(
+        (2, n_frames * kernels.LOW_BAND_HOP + 2 * margin(kernels.LOW_BAND_RATE)), np.float32
+    )
+    energies[:, : margin(kernels.LOW_BAND_RATE)] = 0
     return kernels.Tracker(
         COSTS,
-        min_lag=0.98 * kernels.RATE / f0_max_hz,
+        min_lag=0.98 * kernels.LOW_BAND_RATE / f0_max_hz,
         max_lag=min(1.02 * max_lag, lags + 0.6),
         rumble_filter=_rumble_filter(),
         rumble_state=np.zeros(16, np.float32),
@@ -91,7 +95,10 @@ def track(signal: Signal, f0_min_hz: float, f0_max_hz: float) -> tuple[Float32, 
     """Each frame's F0 in Hz, and the level of its low band in dB."""
     frames = signal.n_frames
     tracker = new_tracker(frames, f0_min_hz, f0_max_hz)
-    low_band, origin = signal.resampled(low_band_resampler(signal.rate)), margin(kernels.RATE)
+    low_band, origin = (
+        signal.resampled(low_band_resampler(signal.rate)),
+        margin(kernels.LOW_BAND_RATE),
+    )
     search(tracker, low_band, origin, 0, frames)
     f0_hz = np.empty(frames, np.float32)
     trace_back(tracker, 0, frames, 0.0, f0_hz)

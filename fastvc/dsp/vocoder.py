@@ -5,19 +5,19 @@ from functools import cache
 import numpy as np
 
 from fastvc.arrays import Float32, Floats, aligned_zeros, pad_columns
+from fastvc.audio import ANALYSIS_HOP, ANALYSIS_RATE
 from fastvc.dsp.aperiodicity import BAND_CENTRES_HZ
 from fastvc.dsp.envelope import ALPHA
 from fastvc.dsp.filter import apply_changes
 from fastvc.dsp.limiter import limit_peaks
-from fastvc.dsp.signal import ANALYSIS_RATE, margin
-from fastvc.kernels import mlsa
-from fastvc.kernels.envelope import HOP
-from fastvc.kernels.excitation import excite
+from fastvc.dsp.signal import margin
+from fastvc.kernels.waveform import mlsa
+from fastvc.kernels.waveform.excitation import excite
 
 FILTERS = "fft", "mlsa"
 _RESPONSE_S = 0.025  # formants ring for longer than the differences that conversion filters by
 _TAPS, _FRACTIONS = 48, 32
-_NOISE_SAMPLES = 400 * HOP
+_NOISE_SAMPLES = 400 * ANALYSIS_HOP
 _RUMBLE_HZ = 40, 100  # noise fades in between these
 
 
@@ -44,24 +44,24 @@ def excitation(f0_hz: Float32, aperiodicity_db: Floats) -> Float32:
     noisy = 10 ** (np.minimum(aperiodicity_db, 0, dtype=np.float32) / 10)
     noisy[f0_hz == 0] = 1
     origin = margin(ANALYSIS_RATE)
-    out = np.zeros(f0_hz.size * HOP + 2 * origin, np.float32)
+    out = np.zeros(f0_hz.size * ANALYSIS_HOP + 2 * origin, np.float32)
     excite(f0_hz, np.sqrt(1 - noisy), np.sqrt(noisy), *_tables(), origin, out)
     return out
 
 
 def mlsa_filter(samples: Floats, cepstra: Floats) -> Float32:
-    """Filter by mel-cepstra, of which row i holds at sample i * HOP."""
+    """Filter by mel-cepstra, of which row i holds at sample i * ANALYSIS_HOP."""
     count = cepstra.shape[1]
     steps = np.subtract.outer(np.arange(count), np.arange(count))
     coefficients = (cepstra @ np.tril((-ALPHA) ** np.abs(steps))).astype(np.float32)
     out, delays = samples.astype(np.float32), aligned_zeros(2, count, 16)
-    mlsa.mlsa_filter(coefficients, ALPHA, HOP, np.empty(count, np.float32), delays, out)
+    mlsa.mlsa_filter(coefficients, ALPHA, ANALYSIS_HOP, np.empty(count, np.float32), delays, out)
     return out
 
 
 def vocode(f0_hz: Float32, cepstra: Floats, aperiodicity_db: Floats, filter: str) -> Float32:
     source, origin = excitation(f0_hz, aperiodicity_db), margin(ANALYSIS_RATE)
-    span = slice(origin, origin + (f0_hz.size - 1) * HOP)
+    span = slice(origin, origin + (f0_hz.size - 1) * ANALYSIS_HOP)
     if filter == "mlsa":
         return limit_peaks(mlsa_filter(source[span], cepstra), ANALYSIS_RATE)
     cepstra = np.ascontiguousarray(cepstra, np.float32)

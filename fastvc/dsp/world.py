@@ -3,8 +3,8 @@
 import numpy as np
 
 from fastvc.arrays import Float32, Float64
-from fastvc.audio import HOP_S
-from fastvc.dsp.signal import ANALYSIS_RATE, Signal, margin
+from fastvc.audio import ANALYSIS_RATE, HOP_S
+from fastvc.dsp.signal import Signal, margin
 from fastvc.errors import import_extra
 
 _F0_FLOOR_HZ = 50.0

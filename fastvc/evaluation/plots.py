@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fastvc.arrays import Float32
-from fastvc.audio import HOP_S
-from fastvc.dsp.signal import ANALYSIS_RATE, Signal
+from fastvc.audio import ANALYSIS_RATE, HOP_S
+from fastvc.dsp.signal import Signal
 from fastvc.metrics import Features, align
 
 COLOURS = {"source": "#0072b2", "output": "#d55e00", "target": "#009e73"}

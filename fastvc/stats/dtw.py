@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastvc.arrays import Floats, Int64, as_float64, pad_columns, thinned
-from fastvc.kernels.dtw import warp, warp_precisely
+from fastvc.kernels.stats.dtw import warp, warp_precisely
 from fastvc.stats.checks import as_matrix
 
 EXACT_CELLS = 1 << 25  # two sequences of 29 s at 5 ms

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fastvc.arrays import Float32, Float64, Int64, UInt8, aligned_zeros
 from fastvc.batch.mapping import ordered_map
-from fastvc.kernels.gmm import schedule_skips, softmax_rows
+from fastvc.kernels.stats.gmm import schedule_skips, softmax_rows
 from fastvc.stats.gaussians import KINDS, FullGaussians, Gaussians, Statistics
 from fastvc.stats.kmeans import kmeans, sample_rows
 

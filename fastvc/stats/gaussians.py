@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from fastvc.arrays import Float32, Float64, UInt8, aligned_zeros, as_float64, pad_columns, round_up
-from fastvc.kernels import gmm as kernels
+from fastvc.kernels.stats import gmm as kernels
 
 Statistics = list[Float64]
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float32, Float64, Floats, Int64, as_float64, thinned
 from fastvc.errors import InputError, check_whole
-from fastvc.kernels.histogram import map_values
+from fastvc.kernels.stats.histogram import map_values
 from fastvc.stats.checks import as_numbers, check_finite
 
 MAX_BINS = 1_000_000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastvc.arrays import Float32, Float64, Floats, Int64, Mask, aligned_zeros
-from fastvc.kernels import hsmm as kernels
+from fastvc.kernels.stats import hsmm as kernels
 from fastvc.stats.moments import StateGaussians
 
 MAX_FRAMES = 32_000  # durations are held in 16 bits

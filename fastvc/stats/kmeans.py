@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastvc.arrays import Float32, Float64, Floats, Int64, as_float64, pad_columns
-from fastvc.kernels.gmm import diagonal_distances, seed_gains
+from fastvc.kernels.stats.gmm import diagonal_distances, seed_gains
 from fastvc.stats.gaussians import DiagonalGaussians
 from fastvc.stats.neighbors import nearest_neighbors
 

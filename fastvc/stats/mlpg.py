@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fastvc.arrays import Float64, Floats, Int64, as_float64
 from fastvc.errors import InputError, check_whole
-from fastvc.kernels.mlpg import LANES, bands_shape, generate
+from fastvc.kernels.stats.mlpg import LANES, bands_shape, generate
 from fastvc.stats.checks import as_numbers
 
 _CACHED_VALUES = 1 << 18

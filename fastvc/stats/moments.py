@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastvc.arrays import Float32, Floats, Int64, Mask, round_up
-from fastvc.kernels import hsmm as kernels
+from fastvc.kernels.stats import hsmm as kernels
 
 HEAD = 8  # segments, frames, weight, and spare columns; then come the sums and the squares
 

@@ -18,8 +18,8 @@ from fastvc.arrays import (
     thinned,
 )
 from fastvc.batch.mapping import ordered_map
-from fastvc.kernels import neighbors as kernels
 from fastvc.kernels.linear import TILE_ROWS, multiply_rows
+from fastvc.kernels.stats import neighbors as kernels
 from fastvc.stats.checks import as_rows, check_finite
 
 _QUERIES_PER_TASK = 192

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fastvc.arrays import Float64, as_float64
 from fastvc.batch.mapping import ordered_map
-from fastvc.kernels.gmm import diagonal_distances
+from fastvc.kernels.stats.gmm import diagonal_distances
 from fastvc.stats.kmeans import precise_kmeans
 from fastvc.stats.neighbors import nearest_neighbors
 

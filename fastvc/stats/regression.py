@@ -14,9 +14,9 @@ from fastvc.arrays import (
     round_up,
 )
 from fastvc.errors import InputError
-from fastvc.kernels.gmm import IMPOSSIBLE
 from fastvc.kernels.linear import TILE_ROWS
-from fastvc.kernels.regression import Regressor, regress
+from fastvc.kernels.stats.gmm import IMPOSSIBLE
+from fastvc.kernels.stats.regression import Regressor, regress
 
 
 def ridge(x: Floats, y: Floats, strength: float, prior: Float64 | None = None) -> Float64:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastvc.arrays import Float32, Float64, Int64, UInt8, aligned_zeros, pad_columns
 from fastvc.errors import ModelFileError
-from fastvc.kernels import trees as kernels
+from fastvc.kernels.stats import trees as kernels
 from fastvc.stats.moments import pooled_variances
 
 N_VALUES = 63  # of a feature, so that a mask fits in an int64

@@ -19,7 +19,7 @@ from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.signal import Signal
 from fastvc.errors import InputError, naming
 from fastvc.io.transcripts import TranscribedRecording
-from fastvc.kernels.aperiodicity import N_BANDS
+from fastvc.kernels.spectra.aperiodicity import N_BANDS
 from fastvc.stats.mlpg import append_deltas
 from fastvc.synthesis.contexts import PHONE
 from fastvc.synthesis.text.interface import Language, Word

@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 
 from fastvc.arrays import Float32, evenly
+from fastvc.audio import ANALYSIS_RATE
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.dsp.pitch import limit_f0
-from fastvc.dsp.signal import ANALYSIS_RATE
 from fastvc.dsp.vocoder import FILTERS, vocode
 from fastvc.errors import InputError, check_choice, check_number, warn_left_out
 from fastvc.io.atomic import PathLike

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastvc.arrays import Float32, Float64, Int8, Int64, aligned_zeros, round_up
-from fastvc.kernels import verification as kernels
-from fastvc.kernels.gmm import softmax_rows
-from fastvc.kernels.verification import PANEL, STEP, TOP
+from fastvc.kernels.stats import verification as kernels
+from fastvc.kernels.stats.gmm import softmax_rows
+from fastvc.kernels.stats.verification import PANEL, STEP, TOP
 from fastvc.stats.gaussians import DiagonalGaussians
 
 RELEVANCE = 16.0  # the frames that take a component halfway from the background to the speaker

@@ -6,8 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fastvc.arrays import Float32
+from fastvc.audio import ANALYSIS_RATE
 from fastvc.dsp.mfcc import mel_powers
-from fastvc.dsp.signal import ANALYSIS_RATE, Signal
+from fastvc.dsp.signal import Signal
 from fastvc.verification.speech import FRAMES_PER_S, STRIDE, SpeechPiece, centres_hz, power_weights
 
 LOOP_FRAMES = 10 * FRAMES_PER_S

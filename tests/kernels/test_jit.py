@@ -95,8 +95,8 @@ def test_kernels_take_no_constant_from_outside_that_the_name_misses():
 def test_warmup_compiles_every_kernel_once_with_the_shared_options():
     fastvc.warmup()
     modules = [
-        importlib.import_module(f"fastvc.kernels.{m.name}")
-        for m in pkgutil.iter_modules(kernels.__path__)
+        importlib.import_module(module.name)
+        for module in pkgutil.walk_packages(kernels.__path__, "fastvc.kernels.")
     ]
     found = {
         value
@@ -105,7 +105,7 @@ def test_warmup_compiles_every_kernel_once_with_the_shared_options():
         if isinstance(value, numba.core.dispatcher.Dispatcher)
     }
     assert len(found) > 25
-    assert kernels.stream.process_voice.targetoptions["nogil"]
+    assert kernels.streams.engine.process_voice.targetoptions["nogil"]
     for function in found:
         assert function.targetoptions["error_model"] == "numpy"
         # A second signature would be compiled in the middle of someone's work.

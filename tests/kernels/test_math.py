@@ -8,10 +8,10 @@ from fastvc.dsp.limiter import limit_peaks
 from fastvc.dsp.signal import Signal
 from fastvc.dsp.tracker import _rumble_sections, new_tracker
 from fastvc.kernels import vector_math
-from fastvc.kernels.fft import empty_spectrum, inverse_real_fft, plan_fft, real_fft
 from fastvc.kernels.linear import multiply_rows
-from fastvc.kernels.pitch_candidates import remove_rumble
+from fastvc.kernels.pitch.candidates import remove_rumble
 from fastvc.kernels.simd import load8, store
+from fastvc.kernels.spectra.fft import empty_spectrum, inverse_real_fft, plan_fft, real_fft
 
 
 @numba.njit

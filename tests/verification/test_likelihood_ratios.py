@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import logsumexp, softmax
 
-from fastvc.kernels.verification import STEP, TOP
+from fastvc.kernels.stats.verification import STEP, TOP
 from fastvc.stats.histogram import match_reference
 from fastvc.verification.mixtures import RELEVANCE, Background, Speakers
 

@@ -13,7 +13,7 @@ from fastvc.arrays import Float32, Float64
 from fastvc.conversion.pitch.contour import Contour, Register
 from fastvc.conversion.pitch.phrases import phrase_features
 from fastvc.io.model_file import Arrays, bounded
-from fastvc.kernels.prosody import ONE_SIDE
+from fastvc.kernels.conversion.prosody import ONE_SIDE
 from fastvc.stats.histogram import BinnedCurve
 from fastvc.stats.regression import ridge
 

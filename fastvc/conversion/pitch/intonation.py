@@ -24,7 +24,7 @@ from fastvc.conversion.pitch.phrases import (
     phrase_features,
 )
 from fastvc.io.model_file import shaped
-from fastvc.kernels.intonation import keep_final_rises, predict_scores
+from fastvc.kernels.conversion.intonation import keep_final_rises, predict_scores
 from fastvc.stats.regression import ridge
 
 GENERAL_WEIGHTS_FILE = "general_intonation.txt"

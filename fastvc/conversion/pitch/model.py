@@ -21,7 +21,7 @@ from fastvc.conversion.pitch.contour import (
 from fastvc.conversion.pitch.method import METHODS, Parameters, Paths, PitchMethod
 from fastvc.errors import InputError, ModelFileError, check_whole
 from fastvc.io.model_file import Arrays, bounded, group, grouped
-from fastvc.kernels.running import normalise_pitch
+from fastvc.kernels.conversion.running import normalise_pitch
 
 MIN_VOICED_S = 0.5
 _IMITATED_FRAMES = 24_000  # two minutes are plenty for the causal form

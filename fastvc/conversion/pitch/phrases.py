@@ -4,8 +4,8 @@ import numpy as np
 
 from fastvc.arrays import Float32
 from fastvc.conversion.pitch.contour import Contour, Register
-from fastvc.kernels import prosody
-from fastvc.kernels.prosody import N_SCALES, ONE_SIDE
+from fastvc.kernels.conversion import prosody
+from fastvc.kernels.conversion.prosody import N_SCALES, ONE_SIDE
 
 N_FEATURES = 2 * ONE_SIDE + 5
 SCORE, CONSTANT = 2 * ONE_SIDE, 2 * ONE_SIDE + 4  # columns
@@ -20,7 +20,7 @@ def levels_db(contour: Contour) -> Float32:
 
 
 def phrase_features(contour: Contour, register: Register, two_sided: bool = True) -> Float32:
-    """Shape (frames, N_FEATURES); `fastvc.kernels.prosody` describes the columns."""
+    """Shape (frames, N_FEATURES); `fastvc.kernels.conversion.prosody` describes the columns."""
     frames = contour.f0_hz.size
     out = np.empty((frames, N_FEATURES), np.float32)
     prosody.describe(

@@ -9,7 +9,7 @@ import numpy as np
 from fastvc.arrays import Float32, Floats, Int64, Mask
 from fastvc.audio import FRAME_RATE
 from fastvc.dsp.envelope import SPACINGS_HZ, log_power_basis
-from fastvc.kernels.timbre import N_CEPSTRA, SPEECH_REACH_FRAMES, STRIDE
+from fastvc.kernels.conversion.timbre import N_CEPSTRA, SPEECH_REACH_FRAMES, STRIDE
 from fastvc.stats.mlpg import stack_context
 
 SPEECH_RANGE_DB = 30.0  # below the mean power

@@ -12,10 +12,10 @@ from fastvc.dsp import envelope
 from fastvc.dsp.envelope import N_POINTS
 from fastvc.errors import ModelFileError
 from fastvc.io.model_file import Arrays, bounded, shaped
-from fastvc.kernels import running
-from fastvc.kernels import timbre as kernels
-from fastvc.kernels.headroom import FLOORS, PEAKS, UNLIMITED_NATS, Headroom
-from fastvc.kernels.timbre import N_CEPSTRA, N_SHAPES, STRIDE
+from fastvc.kernels.conversion import running
+from fastvc.kernels.conversion import timbre as kernels
+from fastvc.kernels.conversion.headroom import FLOORS, PEAKS, UNLIMITED_NATS, Headroom
+from fastvc.kernels.conversion.timbre import N_CEPSTRA, N_SHAPES, STRIDE
 from fastvc.stats.mlpg import solve_trajectory
 from fastvc.stats.regression import ConditionalGaussians
 

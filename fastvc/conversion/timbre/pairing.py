@@ -10,7 +10,7 @@ from fastvc.batch.mapping import ordered_map
 from fastvc.conversion.timbre.frames import Speech, with_deltas
 from fastvc.conversion.timbre.mixture import JointMixture
 from fastvc.dsp.envelope import warping_matrix
-from fastvc.kernels.timbre import N_CEPSTRA
+from fastvc.kernels.conversion.timbre import N_CEPSTRA
 from fastvc.stats.dtw import dtw
 from fastvc.stats.mlpg import stack_context
 from fastvc.stats.neighbors import find_neighbors

@@ -13,7 +13,7 @@ from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.conversion.timbre.pairing import Pairs, pair_freely, pair_in_time
 from fastvc.dsp import envelope
 from fastvc.errors import InputError
-from fastvc.kernels.timbre import N_CEPSTRA
+from fastvc.kernels.conversion.timbre import N_CEPSTRA
 from fastvc.stats.regression import ridge
 
 MIN_SPEECH_S = 8.0

@@ -2,7 +2,7 @@
 
 Each letter makes one *sound*: no phone, one or two. Letters are read from last to first, because
 English stress is counted from the end. A letter's sound depends on the letters around it and on
-the sounds chosen so far. `benchmarks/letter_to_sound.py` trains and scores the network.
+the sounds chosen so far. `recipes/letter_to_sound.py` trains and scores the network.
 """
 
 import re

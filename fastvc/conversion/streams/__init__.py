@@ -1,0 +1,1 @@
+"""Live conversion: block by block, between sound devices, or between pipes."""

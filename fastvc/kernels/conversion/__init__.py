@@ -1,0 +1,1 @@
+"""The per-frame steps of pitch and timbre conversion."""

@@ -1,0 +1,1 @@
+"""Statistical models, searches and alignments."""

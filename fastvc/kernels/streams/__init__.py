@@ -1,0 +1,1 @@
+"""Live conversion, one frame at a time."""

@@ -1,1 +1,0 @@
-"""Running a stream between sound devices, or between pipes."""
