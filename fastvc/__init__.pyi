@@ -4,11 +4,13 @@ from .compiling import warmup as warmup
 from .conversion.converter import Converter as Converter
 from .conversion.files import FileResult as FileResult
 from .conversion.files import convert_files as convert_files
+from .conversion.frames import Frames as Frames
 from .conversion.pitch.contour import Contour as Contour
 from .conversion.pitch.method import PitchMethod as PitchMethod
 from .conversion.pitch.pointwise import Polynomial as Polynomial
 from .conversion.pitch.triframe import Triframe as Triframe
 from .conversion.streams.stream import Stream as Stream
+from .conversion.timbre.method import TimbreMethod as TimbreMethod
 from .conversion.training import train as train
 from .conversion.training import train_f0 as train_f0
 from .dsp.aperiodicity import band_aperiodicity as band_aperiodicity

@@ -19,7 +19,7 @@ University) and of the Voice Conversion Challenge 2016 (its organisers, CC BY 4.
 
 
 def analysed(name, part):
-    analysis = Analysis(PitchSettings(), with_mfccs=True, with_cepstra=False)
+    analysis = Analysis(PitchSettings(), with_mfccs=True)
     return [
         analysis(recording)[0] for recording in list_recordings(corpora.files(name, part), name)
     ]

@@ -60,6 +60,9 @@ def convert(
     semitones: Semitones = 0.0,
     pitch_strength: PitchStrength = 1.0,
     timbre_strength: TimbreStrength = 1.0,
+    speed: Annotated[
+        float, Option(metavar="RATIO", help="Speak faster or slower, from 0.5 to 2.")
+    ] = 1.0,
     resynthesis: Annotated[
         str, Option(metavar="NAME", help="psola, or the world vocoder.")
     ] = "psola",
@@ -104,6 +107,7 @@ def convert(
             semitones=semitones,
             pitch_strength=pitch_strength,
             timbre_strength=timbre_strength,
+            speed=speed,
             resynthesis=resynthesis,
         )
     if counts.total() > 1 or not counts["failed"]:

@@ -32,6 +32,9 @@ def train(
         bool, Option("--any-source", help="Take any speaker; give only TARGET.")
     ] = False,
     pitch_only: Annotated[bool, Option("--pitch-only", help="Leave the timbre as it is.")] = False,
+    timbre: Annotated[
+        str | None, Option(metavar="METHOD", help="The timbre method.  [default: gmm]")
+    ] = None,
     pitch: Annotated[
         str,
         Option(metavar="METHOD", help="intonation, shift, meanvar, polynomial, gmm or triframe."),
@@ -49,13 +52,15 @@ def train(
     """Learn to make SOURCE sound like TARGET."""
     if len(speakers) != (1 if any_source else 2):
         raise BadParameter("give SOURCE and TARGET, or --any-source and TARGET alone")
+    if pitch_only and timbre is not None:
+        raise BadParameter("give --pitch-only or --timbre, not both")
     check_model_output(output, "converter", overwrite)
     announce_compiling()
     with cluster(scheduler) as client:
         converter = fastvc.train(
             None if any_source else speakers[0],
             speakers[-1],
-            timbre=not pitch_only,
+            timbre=not pitch_only if timbre is None else timbre,
             pitch=pitch,
             parallel=parallel,
             tracker=tracker,

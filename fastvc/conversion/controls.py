@@ -1,9 +1,10 @@
 """What can be changed at conversion time."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from fastvc.dsp.resynthesis import RESYNTHESES
+from fastvc.conversion.generators import GENERATORS
+from fastvc.dsp.timing import MAX_SPEED, MIN_SPEED
 from fastvc.errors import check_choice, check_number
 
 MAX_SEMITONES = 24
@@ -15,13 +16,15 @@ class Controls:
     pitch_strength: float = 1.0
     timbre_strength: float = 1.0
     resynthesis: str = "psola"
+    speed: float = field(default=1.0, repr=False)  # batch journals hold digests of the repr
 
     def __post_init__(self) -> None:
-        check_choice("resynthesis", self.resynthesis, RESYNTHESES)
+        check_choice("resynthesis", self.resynthesis, GENERATORS)
         ranges = {
             "semitones": (-MAX_SEMITONES, MAX_SEMITONES),
             "pitch_strength": (0, 1),
             "timbre_strength": (0, 1),
+            "speed": (MIN_SPEED, MAX_SPEED),
         }
         for name, limits in ranges.items():
             object.__setattr__(self, name, check_number(name, getattr(self, name), *limits))

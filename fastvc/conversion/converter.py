@@ -19,7 +19,7 @@ from fastvc.conversion.pitch.model import PitchModel
 from fastvc.conversion.rendering import Renderer
 from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.dsp.pitch import PitchSettings
-from fastvc.dsp.segments import CONTEXT_S, SEGMENT_S, assemble, split_array
+from fastvc.dsp.segments import CONTEXT_S, SEGMENT_S, assemble, count_output, split_array
 from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike
 from fastvc.io.model_file import ModelData, check_features, group, grouped, write_model
@@ -45,7 +45,8 @@ class Converter:
     timbre: TimbreModel | None
 
     def __repr__(self) -> str:
-        timbre, any_source = self.timbre is not None, self.pitch.any_source
+        timbre = self.timbre.method.name if self.timbre else False
+        any_source = self.pitch.any_source
         return f"Converter(pitch={self.pitch.method.name!r}, {timbre=}, {any_source=})"
 
     def renderer(self, controls: Controls) -> Renderer:
@@ -60,27 +61,33 @@ class Converter:
         semitones: float = 0.0,
         pitch_strength: float = 1.0,
         timbre_strength: float = 1.0,
+        speed: float = 1.0,
         resynthesis: str = "psola",
         workers: int | None = 1,
     ) -> Float32:
-        """Return converted mono audio of the same length and rate.
+        """Return converted mono audio at the same rate, and at `speed=1` of the same length.
 
         The strengths run from 0, which leaves that side of the voice as it is, to 1. `semitones`
         is added on top. `resynthesis="world"` uses the WORLD vocoder. Audio of over 33 seconds is
         spread over `workers` threads (None: every core); the samples do not depend on that.
 
-        `f0_hz`, in Hz every 5 ms, takes the place of the model's pitch. The audio decides what is
-        voiced: where the contour is 0 or NaN, it is interpolated.
+        `speed`, from 0.5 to 2, gives `round(len(audio) / speed)` samples at the same pitch.
+
+        `f0_hz`, in Hz for every 5 ms of the input, takes the place of the model's pitch. The audio
+        decides what is voiced: where the contour is 0 or NaN, it is interpolated.
         """
         array, rate = check_layout(audio), check_rate(rate)
-        render = self.renderer(Controls(semitones, pitch_strength, timbre_strength, resynthesis))
+        render = self.renderer(
+            Controls(semitones, pitch_strength, timbre_strength, resynthesis, speed)
+        )
         workers = count_workers(workers)
         if f0_hz is not None:
             check_length(f0_hz := as_f0(f0_hz), count_frames(len(array), rate))
         segments = partial(split_array, array, rate)
-        pieces = render.pieces(segments(), segments, f0_hz)
         with thread_pool(workers if len(array) > (SEGMENT_S + CONTEXT_S) * rate else 1) as pool:
-            return assemble(ordered_map(render, pieces, pool, workers + 1), len(array))
+            spread = partial(ordered_map, executor=pool, ahead=workers + 1)
+            blocks = render.audio(segments(), segments, f0_hz, spread)
+            return assemble(blocks, count_output(len(array), render.controls.speed))
 
     def convert_many(
         self,
@@ -90,6 +97,7 @@ class Converter:
         semitones: float = 0.0,
         pitch_strength: float = 1.0,
         timbre_strength: float = 1.0,
+        speed: float = 1.0,
         resynthesis: str = "psola",
     ) -> Iterator[Float32]:
         """Convert (audio, rate) pairs lazily and in order, on `workers` threads or every core.
@@ -97,7 +105,7 @@ class Converter:
         Only a few are read ahead. Inside a DataLoader's worker, pass `workers=1`.
         """
         controls = dataclasses.asdict(
-            Controls(semitones, pitch_strength, timbre_strength, resynthesis)
+            Controls(semitones, pitch_strength, timbre_strength, resynthesis, speed)
         )
         workers = count_workers(workers)
 
@@ -119,7 +127,7 @@ class Converter:
         """The contour that `convert` would give this audio, in Hz every 5 ms."""
         render = self.renderer(Controls(semitones, pitch_strength))
         segments = partial(split_array, check_layout(audio), check_rate(rate))
-        return np.concatenate(list(map(render.predict_f0, render.pieces(segments(), segments))))
+        return np.concatenate(list(render.contour(segments(), segments)))
 
     def convert_f0(
         self,
@@ -157,13 +165,13 @@ class Converter:
 
     def export(self) -> ModelData:
         pitch_settings, pitch_arrays = self.pitch.export()
+        timbre_settings, timbre_arrays = self.timbre.export() if self.timbre else (False, {})
         settings = {
             "feature_version": FEATURE_VERSION,
             "analysis": dataclasses.asdict(self.settings),
             "pitch": pitch_settings,
-            "timbre": self.timbre is not None,
+            "timbre": timbre_settings,
         }
-        timbre_arrays = {} if self.timbre is None else self.timbre.export()
         return ModelData(
             self.KIND, settings, grouped("pitch", pitch_arrays) | grouped("timbre", timbre_arrays)
         )
@@ -172,10 +180,11 @@ class Converter:
     def restore(cls, model: ModelData) -> Self:
         settings = model.settings
         check_features(settings, FEATURE_VERSION)
+        timbre = settings["timbre"]
         return cls(
             PitchSettings(**settings["analysis"]),
             PitchModel.restore(settings["pitch"], group(model.arrays, "pitch")),
-            TimbreModel.restore(group(model.arrays, "timbre")) if settings["timbre"] else None,
+            TimbreModel.restore(timbre, group(model.arrays, "timbre")) if timbre else None,
         )
 
     def save(self, path: PathLike) -> None:

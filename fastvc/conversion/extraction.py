@@ -8,9 +8,10 @@ from typing import NamedTuple
 from fastvc.arrays import Float32
 from fastvc.batch.journal import taking_turns
 from fastvc.batch.mapping import ordered_map, thread_pool
-from fastvc.conversion.analysis import Analysis, Utterance
+from fastvc.conversion.analysis import Analysis
 from fastvc.conversion.file_job import explain_write_failure
 from fastvc.conversion.file_plan import plan_outputs
+from fastvc.conversion.frames import Frames
 from fastvc.dsp.pitch import PitchSettings
 from fastvc.errors import InputError, check_free, explain_failure
 from fastvc.io.atomic import PathLike
@@ -41,13 +42,13 @@ def extract_f0(
     workers: int | None = None,
 ) -> Iterator[Track | InputError]:
     """Yield each input's contour, or what is wrong with it. Names are as in `convert_files`."""
-    named, analyse = name_recordings(inputs), Analysis(settings, False, False)
+    named, analyse = name_recordings(inputs), Analysis(settings)
     folder, paths = ("", []) if output is None else _output_paths(named, output, format)
 
     def run(index: int) -> Track | InputError:
         recording, name = named[index]
         try:
-            f0_hz = Utterance.joined(analyse(recording)).f0_hz
+            f0_hz = Frames.joined(analyse(recording)).f0_hz
             if paths:
                 write_f0(paths[index], f0_hz)
         except InputError as error:

@@ -3,7 +3,7 @@
 import errno
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,16 +12,14 @@ from typing import NamedTuple
 from fastvc.arrays import Float32
 from fastvc.batch.journal import scratch_path
 from fastvc.conversion.file_plan import Task
-from fastvc.conversion.imposing import Piece
 from fastvc.conversion.rendering import Renderer
-from fastvc.dsp.segments import Segment, join, split
+from fastvc.dsp.segments import Segment, Spread, split
 from fastvc.errors import InputError, explain_failure
 from fastvc.io.atomic import protect_scratch
 from fastvc.io.f0_files import read_f0
 from fastvc.io.reader import AudioReader
 from fastvc.io.writing import choose_encoding, write_channels
 
-SegmentMap = Callable[[Iterable[Piece]], Iterator[Segment]]
 _NO_ROOM = frozenset({errno.ENOSPC, errno.EDQUOT})  # every later file would fail too
 _ESTIMATE_MARGIN = 10  # an estimate from the first frames' bit rate can be out by nearly as much
 
@@ -63,12 +61,7 @@ class FileJob:
     rate: int | None
     subtype: str | None
 
-    def render(self, piece: Piece) -> Segment:
-        return self.renderer(piece)
-
-    def run(
-        self, task: Task, longest_s: float = math.inf, spread: SegmentMap | None = None
-    ) -> Outcome:
+    def run(self, task: Task, longest_s: float = math.inf, spread: Spread = map) -> Outcome:
         """Convert a file into a scratch file. `spread` may render its segments elsewhere."""
         try:
             with task.input.open() as reader:
@@ -80,19 +73,20 @@ class FileJob:
         except Exception as error:
             return Outcome(error=explain_failure(error))
 
-    def _convert(self, task: Task, reader: AudioReader, spread: SegmentMap | None) -> Outcome:
+    def _convert(self, task: Task, reader: AudioReader, spread: Spread) -> Outcome:
         encoding = choose_encoding(os.path.splitext(task.name)[1], self.subtype, reader.subtype)
         rate = self.rate or reader.rate
-        if not encoding.holds((reader.duration_s or math.inf) * rate * _ESTIMATE_MARGIN):
-            encoding = encoding.sized_for(task.input.duration_s() * rate)
-        pieces = self.renderer.pieces(
-            split(reader.read, reader.rate), partial(_segments, task), _imposed_f0(task)
+        samples_per_s = rate / self.renderer.controls.speed  # of the input
+        if not encoding.holds((reader.duration_s or math.inf) * samples_per_s * _ESTIMATE_MARGIN):
+            encoding = encoding.sized_for(task.input.duration_s() * samples_per_s)
+        blocks = self.renderer.audio(
+            split(reader.read, reader.rate), partial(_segments, task), _imposed_f0(task), spread
         )
-        blocks = join(spread(pieces) if spread else map(self.renderer, pieces))
         scratch = scratch_path(self.folder)
         try:
             protect_scratch(scratch, os.path.join(self.folder, task.name))
-            return Outcome(scratch, write_channels(scratch, [blocks], reader.rate, encoding, rate))
+            written_s = write_channels(scratch, [blocks], reader.rate, encoding, rate)
+            return Outcome(scratch, written_s * self.renderer.controls.speed)
         except BaseException:
             with suppress(OSError):
                 os.remove(scratch)

@@ -17,6 +17,7 @@ from fastvc.conversion.converter import Converter
 from fastvc.conversion.earlier_outputs import status_of, was_left_short
 from fastvc.conversion.file_job import FileJob, Outcome, explain_write_failure
 from fastvc.conversion.file_plan import Task, plan_files
+from fastvc.dsp.segments import Segment
 from fastvc.errors import InputError, check_free
 from fastvc.io.atomic import PathLike
 
@@ -28,7 +29,7 @@ class FileResult(NamedTuple):
     input: str
     output: str
     status: Status  # "skipped" means that an earlier run finished it
-    duration_s: float = 0.0  # of the audio that this run converted
+    duration_s: float = 0.0  # of the input that this run converted
     error: str | None = None
 
     def __bool__(self) -> bool:
@@ -66,8 +67,11 @@ def _outcomes(
             yield index, outcome
         else:
             long.append((outcome.duration_s, index))
+
     # A file that is more than one thread's share of what remains is spread over all of them.
-    spread = partial(workforce.map, FileJob.render, ahead=workforce.count + 1)
+    def spread(work: Callable[[Segment], Any], segments: Iterable[Segment]) -> Iterator[Any]:
+        return workforce.map(lambda _, segment: work(segment), segments, ahead=workforce.count + 1)
+
     long.sort()
     remaining_s = sum(duration_s for duration_s, _ in long)
     while long and workforce.is_local and long[-1][0] * workforce.count > 0.9 * remaining_s:
@@ -192,6 +196,7 @@ def convert_files(
     semitones: float = 0.0,
     pitch_strength: float = 1.0,
     timbre_strength: float = 1.0,
+    speed: float = 1.0,
     resynthesis: str = "psola",
 ) -> list[FileResult]:
     """Convert folders, files, list files or the utterances of Kaldi data into the folder `output`.
@@ -207,12 +212,14 @@ def convert_files(
     with `overwrite`. A second run on the same folder waits for the first. `progress` is called with
     each result and the number of inputs.
     """
-    controls = Controls(semitones, pitch_strength, timbre_strength, resynthesis)
+    controls = Controls(semitones, pitch_strength, timbre_strength, resynthesis, speed)
     count_workers(workers)
     rate = None if rate is None else check_rate(rate)
     path, tasks = plan_files(inputs, output, format, subtype, f0_files)
     job = FileJob(converter.renderer(controls), os.path.abspath(path), rate, subtype)
-    settings = _model_digest(converter), controls, rate, subtype
+    settings: tuple[object, ...] = _model_digest(converter), controls, rate, subtype
+    if controls.speed != 1:  # so that journals which name no speed still match
+        settings += (controls.speed,)
     with open_outputs(path, __version__) as folder:
         batch = _Batch(folder, tasks, settings, overwrite, progress)
         batch.sort_out()

@@ -1,22 +1,13 @@
 """Giving each segment of audio its part of a contour that the user supplies."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
-
 import numpy as np
 
 from fastvc.arrays import Float32
 from fastvc.audio import FRAME_RATE, HOP_S, count_frames
-from fastvc.dsp.segments import Segment, first_frame
+from fastvc.dsp.segments import Segment
 from fastvc.errors import InputError
 
 _SLACK_FRAMES = FRAME_RATE // 10  # other trackers start and stop a few frames apart
-
-
-class Piece(NamedTuple):
-    segment: Segment
-    f0_hz: Float32 | None  # for each frame, with no gaps; None leaves the pitch to the model
-    own_mean: float | None = None  # the whole recording's log F0, where a method needs it
 
 
 def check_length(f0_hz: Float32, n_frames: int) -> None:
@@ -27,16 +18,17 @@ def check_length(f0_hz: Float32, n_frames: int) -> None:
         )
 
 
-def with_contour(segments: Iterable[Segment], f0_hz: Float32 | None) -> Iterator[Piece]:
-    """Gaps are bridged, since two trackers never agree on just where the voice starts and ends."""
-    if f0_hz is None:
-        yield from (Piece(segment, None) for segment in segments)
-        return
+def bridged(f0_hz: Float32) -> Float32:
+    """Fill the gaps, since two trackers never agree on just where the voice starts and ends."""
     voiced = np.flatnonzero(f0_hz)
-    knots, heights = voiced.astype(np.float64), f0_hz[voiced].astype(np.float64)
-    for index, segment in enumerate(segments):
-        frames = first_frame(index) + np.arange(count_frames(segment.audio.size, segment.rate))
-        if segment.is_last:  # a file's header may only estimate its length
-            check_length(f0_hz, frames[-1] + 1)
-        own = np.interp(frames, knots, heights).astype(np.float32) if voiced.size else None
-        yield Piece(segment, own)
+    if not voiced.size:
+        return f0_hz
+    return np.interp(np.arange(f0_hz.size), voiced, f0_hz[voiced]).astype(np.float32)
+
+
+def part_for(segment: Segment, bridged_hz: Float32) -> Float32 | None:
+    """A value for each of the segment's frames, or None if the contour has no voice at all."""
+    frames = segment.first_frame + np.arange(count_frames(segment.audio.size, segment.rate))
+    if segment.is_last:  # a file's header may only estimate its length
+        check_length(bridged_hz, frames[-1] + 1)
+    return bridged_hz.take(frames, mode="clip") if bridged_hz[:1].any() else None

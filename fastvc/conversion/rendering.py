@@ -1,28 +1,31 @@
-"""Converting one segment of audio: analysis, the two mappings, and resynthesis."""
+"""The pipeline, one segment at a time: analysis, the mappings, and a generator."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Self
 
 import numpy as np
 
 from fastvc.arrays import Float32
 from fastvc.batch.mapping import stop_if_abandoned
 from fastvc.conversion.controls import Controls
-from fastvc.conversion.imposing import Piece, with_contour
+from fastvc.conversion.frames import Frames
+from fastvc.conversion.generators import GENERATORS
+from fastvc.conversion.imposing import bridged, part_for
 from fastvc.conversion.pitch.contour import Contour, mean_log_f0
 from fastvc.conversion.pitch.model import PitchModel
 from fastvc.conversion.timbre.model import TimbreModel
-from fastvc.dsp.envelope import log_powers, reliable_points, to_cepstra
-from fastvc.dsp.filter import apply_changes
 from fastvc.dsp.limiter import limit_peaks
 from fastvc.dsp.mfcc import signal_mfcc
 from fastvc.dsp.pitch import PitchSettings
-from fastvc.dsp.resynthesis import repitch
-from fastvc.dsp.segments import Segment, own_frames
+from fastvc.dsp.segments import Segment, Spread, join_audio, join_frames, map_segments
 from fastvc.dsp.signal import Signal
+from fastvc.dsp.timing import TimeMap
 from fastvc.kernels.conversion.retune import move_pitch
-from fastvc.kernels.conversion.timbre import STRIDE
-from fastvc.kernels.spectra.envelope import PASS_OVER
+
+Reread = Callable[[], Iterable[Segment]]  # the same recording, from its start
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,38 +34,55 @@ class Renderer:
     pitch: PitchModel
     timbre: TimbreModel | None
     controls: Controls
+    # What each segment needs of the whole recording:
+    imposed_hz: Float32 | None = None  # with no gaps; None leaves the pitch to the model
+    own_mean: float | None = None  # its mean log F0, where a method needs it
 
-    def pieces(
+    def audio(
         self,
-        segments: Iterable[Segment],
-        again: Callable[[], Iterable[Segment]],
+        segments: Iterator[Segment],
+        again: Reread,
         imposed_hz: Float32 | None = None,
-    ) -> Iterator[Piece]:
-        """Give each segment what it needs of the whole recording, which `again` reads anew."""
-        own_mean = None
-        for piece in with_contour(segments, imposed_hz):
-            if self.pitch.needs_own_mean and piece.segment.is_first and not piece.segment.is_last:
-                own_mean = mean_log_f0(map(self._own_f0, again()))
-            yield piece._replace(own_mean=own_mean)
+        spread: Spread = map,
+    ) -> Iterator[Float32]:
+        """A converted recording, block by block."""
+        render, segments = self._informed(segments, again)
+        if imposed_hz is not None:
+            render = replace(render, imposed_hz=bridged(imposed_hz))
+        join = partial(join_audio, speed=self.controls.speed)
+        return map_segments(render, segments, join, spread)
 
-    def _own_f0(self, segment: Segment) -> Float32:
+    def contour(self, segments: Iterator[Segment], again: Reread) -> Iterator[Float32]:
+        """A recording's new F0, block by block."""
+        render, segments = self._informed(segments, again)
+        return map_segments(render._predict_f0, segments, join_frames)
+
+    def _informed(
+        self, segments: Iterator[Segment], again: Reread
+    ) -> tuple[Self, Iterator[Segment]]:
+        if not self.pitch.needs_own_mean:
+            return self, segments
+        first, own_mean = next(segments), None
+        if not first.is_last:
+            own_mean = mean_log_f0(map_segments(self._track, again(), join_frames))
+        return replace(self, own_mean=own_mean), chain([first], segments)
+
+    def _track(self, segment: Segment) -> Float32:
         stop_if_abandoned()
-        return own_frames(self.settings.track(Signal(segment.audio, segment.rate))[0], segment)
+        return self.settings.track(Signal(segment.audio, segment.rate))[0]
 
-    def _contour(self, signal: Signal) -> Contour:
-        mfccs = signal_mfcc(signal) if self.pitch.needs_mfccs else None
-        return Contour.of_audio(*self.settings.track(signal), mfccs)
+    def _hear_pitch(self, signal: Signal) -> Frames:
+        frames = Frames(*self.settings.track(signal))
+        return replace(frames, mfccs=signal_mfcc(signal)) if self.pitch.needs_mfccs else frames
 
-    def predict_f0(self, piece: Piece) -> Float32:
-        """The output's F0 in the segment's own frames."""
-        contour = self._contour(Signal(piece.segment.audio, piece.segment.rate))
-        return own_frames(self.target_pitch(contour, piece.f0_hz, piece.own_mean)[0], piece.segment)
+    def _predict_f0(self, segment: Segment) -> Float32:
+        return self.target_pitch(self._hear_pitch(Signal(segment.audio, segment.rate)).contour())[0]
 
     def target_pitch(
-        self, contour: Contour, imposed_hz: Float32 | None = None, own_mean: float | None = None
+        self, contour: Contour, imposed_hz: Float32 | None = None
     ) -> tuple[Float32, Float32 | None]:
         """F0 in Hz under the controls and, for any source, the speaker's own mean log F0."""
-        log_f0, own_means = self.pitch.convert(contour, own_mean)
+        log_f0, own_means = self.pitch.convert(contour, self.own_mean)
         if imposed_hz is not None:
             log_f0 = Contour(imposed_hz).log_f0
         target_hz, controls = np.empty_like(contour.f0_hz), self.controls
@@ -76,47 +96,26 @@ class Renderer:
         )
         return target_hz, own_means
 
-    def _changes(
-        self,
-        timbre: TimbreModel,
-        signal: Signal,
-        shifted: Signal,
-        source_hz: Float32,
-        target_hz: Float32,
-        own_means: Float32 | None,
-    ) -> Float32:
-        """For every STRIDE-th frame, the filter that gives `shifted` the converted envelope."""
-        f0_hz = source_hz[::STRIDE].copy()
-        powers = log_powers(signal, f0_hz, STRIDE)
-        n_points = reliable_points(powers, signal.rate, STRIDE)
-        transform = timbre.transform(n_points)
-        source = to_cepstra(powers, transform)
-        # Changing the pitch has bent the envelope. Every other row is enough to tell how.
-        changed_hz = np.where(target_hz != source_hz, target_hz, PASS_OVER)[:: 2 * STRIDE]
-        bent = log_powers(shifted, changed_hz, 2 * STRIDE, out=powers[::2].copy())
-        bend = to_cepstra(bent, transform) - source[::2]
-        current = source.copy()
-        current[::2] += bend
-        current[1:-1:2] += 0.5 * (bend[:-1] + bend[1:])
-        if own_means is not None:
-            own_means = own_means[::STRIDE].copy()
-            source = timbre.normalised(source, f0_hz, own_means, self.pitch.register.mean)
-        finish = timbre.finish(n_points, signal.rate)
-        return timbre.changes(finish, source, current, powers, f0_hz, self.controls.timbre_strength)
-
-    def __call__(self, piece: Piece) -> Segment:
+    def __call__(self, segment: Segment) -> Float32:
         stop_if_abandoned()
-        (segment, imposed_hz, own_mean), controls = piece, self.controls
+        controls = self.controls
+        imposed_hz = None if self.imposed_hz is None else part_for(segment, self.imposed_hz)
         timbre = self.timbre if controls.timbre_strength else None
-        if timbre is None and not controls.pitch_strength and not controls.semitones:
-            return segment._replace(audio=limit_peaks(segment.audio.copy(), segment.rate))
+        time_map = TimeMap.at_speed(segment, controls.speed)
+        if not (timbre or time_map or controls.pitch_strength or controls.semitones):
+            return limit_peaks(segment.audio.copy(), segment.rate)
         signal = Signal(segment.audio, segment.rate)
-        contour = self._contour(signal)
-        target_hz, own_means = self.target_pitch(contour, imposed_hz, own_mean)
-        padded = repitch(signal, contour.f0_hz, target_hz, controls.resynthesis, segment.is_first)
-        if timbre is not None and contour.voiced.any():
-            changes = self._changes(
-                timbre, signal, signal.like(padded), contour.f0_hz, target_hz, own_means
-            )
-            padded = apply_changes(padded, signal.origin, signal.rate, changes, STRIDE)
-        return segment._replace(audio=signal.finished(padded))
+        heard = self._hear_pitch(signal)
+        target_hz, own_means = self.target_pitch(heard.contour(), imposed_hz)
+        if own_means is not None:
+            offset = np.subtract(own_means, self.pitch.register.mean, dtype=np.float64)
+            heard = replace(heard, register_offset=offset)
+        if timbre and heard.f0_hz.any():
+            heard = timbre.hear(signal, heard)
+            wanted = timbre.convert(heard, target_hz)
+        else:
+            wanted = Frames(target_hz, heard.level_db)
+        generate, strength = GENERATORS[controls.resynthesis], controls.timbre_strength
+        return signal.finished(
+            generate(heard, wanted.retimed(time_map), signal, strength, segment.is_first)
+        )

@@ -7,8 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastvc.conversion.analysis import Utterance
-from fastvc.conversion.timbre.frames import Spectra
+from fastvc.conversion.frames import Frames
 from fastvc.dsp.envelope import POINTS_HZ
 from fastvc.io.recordings import Recording
 
@@ -16,11 +15,11 @@ _BAND_TOLERANCE_POINTS = 4
 
 
 class Speaker(NamedTuple):
-    utterances: list[Utterance]
+    utterances: list[Frames]
     labels: list[str]  # of each one's recording; a long recording gives several utterances
 
     @classmethod
-    def of(cls, recordings: Sequence[Recording], analysed: Sequence[list[Utterance]]) -> Self:
+    def of(cls, recordings: Sequence[Recording], analysed: Sequence[list[Frames]]) -> Self:
         labels = [r.label for r, parts in zip(recordings, analysed, strict=True) for _ in parts]
         return cls([utterance for parts in analysed for utterance in parts], labels)
 
@@ -40,15 +39,15 @@ def shared_points(speakers: Sequence[Speaker]) -> int:
 
 def wide_enough(
     speakers: Sequence[Speaker], n_points: int, parallel: bool
-) -> tuple[list[list[Spectra]], list[str]]:
-    """Each speaker's spectra to learn timbre from, and a line for each recording left out.
+) -> tuple[list[list[Frames]], list[str]]:
+    """Each speaker's frames to learn timbre from, and a line for each recording left out.
 
     A stray narrow-band recording would teach the model that the voice has no treble.
     """
     least, band_khz = n_points - _BAND_TOLERANCE_POINTS, POINTS_HZ[n_points - 1] / 1000
-    kept: list[list[Spectra]] = [[] for _ in speakers]
+    kept: list[list[Frames]] = [[] for _ in speakers]
     lines = []
-    for spectra, speaker in zip(kept, speakers, strict=True):
+    for own, speaker in zip(kept, speakers, strict=True):
         causes: dict[str, list[str | None]] = defaultdict(list)
         for n, (utterance, label) in enumerate(zip(*speaker, strict=True)):
             narrow = [s for s in speakers if parallel and s.utterances[n].n_points < least]
@@ -58,7 +57,7 @@ def wide_enough(
             elif narrow:
                 cause = f"the band of its partner, {narrow[0].labels[n]}, is too narrow"
             else:
-                spectra.append(utterance.spectra())
+                own.append(utterance)
             if utterance.f0_hz.any():
                 causes[label].append(cause)
         for label, found in causes.items():

@@ -9,13 +9,15 @@ from numpy.typing import ArrayLike
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.batch.workforce import hire
 from fastvc.conversion.alignment import align_readings
-from fastvc.conversion.analysis import Analysis, Utterance
+from fastvc.conversion.analysis import Analysis
 from fastvc.conversion.converter import Converter
+from fastvc.conversion.frames import Frames
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.conversion.pitch.method import DEFAULT_METHOD, Paths, PitchMethod, as_method
 from fastvc.conversion.pitch.model import PitchModel, check_voiced
 from fastvc.conversion.selection import Speaker, shared_points, voiceless, wide_enough
-from fastvc.conversion.timbre.training import fit_timbre
+from fastvc.conversion.timbre.method import TimbreMethod, as_timbre_method
+from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.dsp.pitch import F0_MAX_HZ, F0_MIN_HZ, PitchSettings
 from fastvc.errors import InputError, naming, warn_left_out
 from fastvc.io.recordings import Recordings, list_recordings, pair_by_stem, unpaired
@@ -49,7 +51,7 @@ def train(
     source: Recordings | None,
     target: Recordings,
     *,
-    timbre: bool = True,
+    timbre: bool | str | TimbreMethod = True,
     pitch: str | PitchMethod = DEFAULT_METHOD,
     parallel: bool = False,
     tracker: str = "fastvc",
@@ -64,11 +66,13 @@ def train(
     speakers need not say the same things; if they do, in files of the same names, set `parallel`.
     With `source=None`, the converter takes any speaker. `timbre=False` converts pitch alone.
 
-    `pitch` is a method's name or a `PitchMethod`. Features are extracted on `workers` threads
+    `pitch` is a method's name or a `PitchMethod`, and `timbre` a method's name, a `TimbreMethod`,
+    or True for the default method. Features are extracted on `workers` threads
     (default: every core), or on an `executor` or Dask client. The result is the same either way.
     A recording that is not used is named in a `LeftOutWarning`.
     """
     method, settings = as_method(pitch), PitchSettings(tracker, f0_min_hz, f0_max_hz)
+    timbre_method = as_timbre_method(timbre)
     if source is None:
         _check_any_source(method, parallel)
     ours = [] if source is None else list_recordings(source, "source")
@@ -77,14 +81,14 @@ def train(
         shared, cause = pair_by_stem(ours, theirs), "the other speaker has no file of this name"
         warn_left_out(f"{recording.label}: {cause}" for recording in unpaired(ours, theirs))
         ours, theirs = map(list, zip(*shared, strict=True))
-    analysis = Analysis(settings, with_mfccs=parallel or method.needs_features, with_cepstra=timbre)
+    analysis = Analysis(settings, parallel or method.needs_features, timbre_method)
 
     with single_threaded_blas():
         with hire(analysis, workers, executor) as workforce:
             recordings = [r if workforce.is_local else r.absolute() for r in (*ours, *theirs)]
             analysed = list(workforce.map(Analysis.__call__, recordings, _RECORDINGS_PER_TASK))
         if parallel:
-            analysed = [[Utterance.joined(parts)] for parts in analysed]
+            analysed = [[Frames.joined(parts)] for parts in analysed]
         speakers = [
             Speaker.of(ours, analysed[: len(ours)]),
             Speaker.of(theirs, analysed[len(ours) :]),
@@ -103,11 +107,13 @@ def train(
             )
             warn_left_out(line for speaker in speakers for line in voiceless(speaker))
             timbre_model = None
-            if timbre:
+            if timbre_method is not None:
                 n_points = shared_points(speakers)
                 (own, wanted), left_out = wide_enough(speakers, n_points, parallel)
                 warn_left_out(left_out)
-                timbre_model = fit_timbre(own if ours else None, wanted, n_points, parallel, pool)
+                timbre_model = TimbreModel.fit(
+                    timbre_method, own if ours else None, wanted, n_points, parallel, pool
+                )
     return Converter(settings, pitch_model, timbre_model)
 
 

@@ -25,34 +25,55 @@ class Segment(NamedTuple):
 
     audio: Float32
     rate: int
-    is_first: bool
+    number: int  # from 0
     is_last: bool
+
+    @property
+    def is_first(self) -> bool:
+        return self.number == 0
+
+    @property
+    def first_frame(self) -> int:
+        """Where among the whole audio's frames it starts, its context included."""
+        return _start_s(self.number) * FRAME_RATE
+
+    def output_span(self, speed: float) -> tuple[int, int]:
+        """Its samples in the whole output. Each is rounded from time zero, so nothing drifts."""
+        start = _start_s(self.number) * self.rate
+        return count_output(start, speed), count_output(start + self.audio.size, speed)
+
+
+Results = Iterable[tuple[Segment, Float32]]
+Spread = Callable[[Callable[[Segment], Any], Iterable[Segment]], Iterable[Any]]  # like `map`
+
+
+def _start_s(number: int) -> int:
+    return max(number * SEGMENT_S - CONTEXT_S, 0)
+
+
+def count_output(n_samples: int, speed: float) -> int:
+    return round(n_samples / speed)
 
 
 def split(read: Callable[[int], Float32], rate: int) -> Iterator[Segment]:
     """Cut up the audio that `read(n)` returns; it gives fewer than `n` samples only at the end."""
     wanted = (SEGMENT_S + CONTEXT_S) * rate
-    audio, is_first = read(wanted), True
+    audio, number = read(wanted), 0
     while audio.size == wanted:
-        yield Segment(audio, rate, is_first, is_last=False)
+        yield Segment(audio, rate, number, is_last=False)
         audio = np.concatenate([audio[-2 * CONTEXT_S * rate :], read(SEGMENT_S * rate)])
-        wanted, is_first = (SEGMENT_S + 2 * CONTEXT_S) * rate, False
-    yield Segment(audio, rate, is_first, is_last=True)
+        wanted, number = (SEGMENT_S + 2 * CONTEXT_S) * rate, number + 1
+    yield Segment(audio, rate, number, is_last=True)
 
 
 def split_array(audio: NDArray[Any], rate: int) -> Iterator[Segment]:
     """Like `split`, without copies. Samples are converted and checked a segment at a time."""
-    for index in itertools.count():
-        start, stop = first_frame(index) // FRAME_RATE, (index + 1) * SEGMENT_S + CONTEXT_S
+    for number in itertools.count():
+        start, stop = _start_s(number), (number + 1) * SEGMENT_S + CONTEXT_S
         is_last = stop * rate > len(audio)
-        yield Segment(as_audio(audio[start * rate : stop * rate]), rate, index == 0, is_last)
+        yield Segment(as_audio(audio[start * rate : stop * rate]), rate, number, is_last)
         if is_last:
             return
-
-
-def first_frame(index: int) -> int:
-    """Where among the whole audio's frames a segment starts, its context included."""
-    return max(index * SEGMENT_S - CONTEXT_S, 0) * FRAME_RATE
 
 
 def own_frames(frames: NDArray[Any], segment: Segment, stride: int = 1) -> NDArray[Any]:
@@ -61,34 +82,48 @@ def own_frames(frames: NDArray[Any], segment: Segment, stride: int = 1) -> NDArr
     return frames[start : None if segment.is_last else start + SEGMENT_S * FRAME_RATE // stride]
 
 
-def join(segments: Iterable[Segment]) -> Iterator[Float32]:
-    """Yield the audio again, fading from one segment to the next where the two agree best."""
+def join_frames(results: Results) -> Iterator[Float32]:
+    return (own_frames(frames, segment) for segment, frames in results)
+
+
+def join_audio(results: Results, speed: float = 1.0) -> Iterator[Float32]:
+    """Fade from one segment's output to the next where the two agree best."""
     tail = np.zeros(0, np.float32)
-    for audio, rate, is_first, is_last in segments:
-        context, reach, fade = CONTEXT_S * rate, int(SEAM_REACH_S * rate), int(_SEAM_S * rate)
-        if not is_first:
-            audio = audio[context - reach :]
-            errors = np.cumsum(np.square(audio[: tail.size] - tail), dtype=np.float64)
+    for segment, audio in results:
+        rate, start = segment.rate, segment.output_span(speed)[0]
+        reach, fade = int(SEAM_REACH_S * rate), int(_SEAM_S * rate)
+        first_cut, last_cut = (
+            count_output((segment.number + n) * SEGMENT_S * rate, speed) - start for n in (0, 1)
+        )
+        if not segment.is_first:
+            head = audio[first_cut - reach : first_cut + reach]
+            errors = np.cumsum(np.square(head - tail), dtype=np.float64)
             seam = int(np.argmin(errors[fade:] - errors[:-fade]))
             share = np.clip((np.arange(tail.size, dtype=np.float32) - seam) / fade, 0, 1)
-            yield np.where(
-                share < 1, tail + share * (audio[: tail.size] - tail), audio[: tail.size]
-            )
-            audio = audio[tail.size :]
-        if not is_last:
-            audio, tail = (
-                audio[: -context - reach],
-                audio[-context - reach : -context + reach].copy(),
-            )
-        yield audio
+            yield np.where(share < 1, tail + share * (head - tail), head)
+        if not segment.is_last:
+            audio, tail = audio[: last_cut - reach], audio[last_cut - reach :][: 2 * reach].copy()
+        yield audio if segment.is_first else audio[first_cut + reach :]
 
 
-def assemble(segments: Iterable[Segment], size: int) -> Float32:
-    """Join segments into one array, without holding them all."""
-    out, position = np.empty(size, np.float32), 0
-    for block in join(segments):
-        if block.size == size:
-            return block
-        out[position : position + block.size] = block
-        position += block.size
+def map_segments(
+    work: Callable[[Segment], Float32],
+    segments: Iterable[Segment],
+    join: Callable[[Results], Iterator[Float32]] = join_audio,
+    spread: Spread = map,
+) -> Iterator[Float32]:
+    """Yield, block by block, the audio or the frames that `work` makes of a whole recording."""
+    return join(spread(lambda segment: (segment, work(segment)), segments))
+
+
+def assemble(blocks: Iterable[Float32], size: int) -> Float32:
+    """Gather `size` samples or frames into one array, without holding all the blocks."""
+    position = 0
+    for block in blocks:
+        if len(block) == size:
+            return np.ascontiguousarray(block)
+        if not position:
+            out = np.empty((size, *block.shape[1:]), np.float32)
+        out[position : position + len(block)] = block
+        position += len(block)
     return out

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from fastvc.arrays import Float32, Floats, with_margins
 from fastvc.audio import ANALYSIS_RATE, check_layout, check_rate, count_frames
 from fastvc.dsp.limiter import limit_peaks
-from fastvc.dsp.segments import first_frame, own_frames, split_array
+from fastvc.dsp.segments import Segment, assemble, join_frames, map_segments, split_array
 from fastvc.kernels.waveform.resample import Resampler, design_resampler, resample
 
 
@@ -52,9 +52,10 @@ class Signal:
         self.padded[self.origin : -self.origin] = audio - self.offset if self.offset else audio
 
     def like(self, padded: Float32) -> Self:
-        """Other samples of the same length and rate, which already have margins."""
+        """Other samples of the same rate and offset, which already have margins."""
         other = copy.copy(self)
-        other.padded = padded
+        other.padded, other.size = padded, padded.size - 2 * self.origin
+        other.n_frames = count_frames(other.size, self.rate)
         vars(other).pop("analysis", None)
         return other
 
@@ -89,13 +90,10 @@ def map_frames(analyse: Callable[[Signal, int], Float32], audio: ArrayLike, rate
 
     `analyse` also gets the number of its segment's first frame.
     """
-    array, rate, filled = check_layout(audio), check_rate(rate), 0
-    for index, segment in enumerate(split_array(array, rate)):
-        frames = own_frames(analyse(Signal(segment.audio, rate), first_frame(index)), segment)
-        if segment.is_first and segment.is_last:
-            return np.ascontiguousarray(frames)
-        if segment.is_first:
-            out = np.empty((count_frames(len(array), rate), *frames.shape[1:]), np.float32)
-        out[filled : filled + len(frames)] = frames
-        filled += len(frames)
-    return out
+    array, rate = check_layout(audio), check_rate(rate)
+
+    def work(segment: Segment) -> Float32:
+        return analyse(Signal(segment.audio, rate), segment.first_frame)
+
+    blocks = map_segments(work, split_array(array, rate), join_frames)
+    return assemble(blocks, count_frames(len(array), rate))

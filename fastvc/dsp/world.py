@@ -5,6 +5,7 @@ import numpy as np
 from fastvc.arrays import Float32, Float64
 from fastvc.audio import ANALYSIS_RATE, HOP_S
 from fastvc.dsp.signal import Signal, margin
+from fastvc.dsp.timing import TimeMap
 from fastvc.errors import import_extra
 
 _F0_FLOOR_HZ = 50.0
@@ -23,7 +24,9 @@ def track(signal: Signal, method: str, f0_min_hz: float, f0_max_hz: float) -> Fl
     return np.asarray(f0_hz[: signal.n_frames], np.float32)
 
 
-def resynthesize(signal: Signal, source_hz: Float32, target_hz: Float32) -> Float32:
+def resynthesize(
+    signal: Signal, source_hz: Float32, target_hz: Float32, time_map: TimeMap | None
+) -> Float32:
     """Analyse with CheapTrick and D4C, and synthesise at `target_hz`, with the signal's margins."""
     pyworld = import_extra("pyworld", "world")
     # D4C reads past its arrays below 16 kHz, so lower rates go through the analysis rate.
@@ -38,9 +41,17 @@ def resynthesize(signal: Signal, source_hz: Float32, target_hz: Float32) -> Floa
     size = pyworld.get_cheaptrick_fft_size(work.rate, _F0_FLOOR_HZ)
     envelope: Float64 = pyworld.cheaptrick(*arguments, fft_size=size)
     aperiodicity = pyworld.d4c(*arguments, fft_size=size, threshold=0.0)
+    n_samples = signal.size
+    if time_map is not None:
+        n_samples = time_map.n_samples
+        envelope, aperiodicity = (
+            np.pad(rows, ((0, 2), (0, 0)), "edge")
+            for rows in (time_map.interpolated(envelope), time_map.nearest(aperiodicity))
+        )
     out = pyworld.synthesize(target, envelope, aperiodicity, work.rate, 1000 * HOP_S)
     # WORLD adds a trace of noise, which would turn digital silence into hiss.
-    out = out[: work.size] * (np.abs(out[: work.size]) > 1e-6)
+    out = out[: -(-n_samples * work.rate // signal.rate)]
+    out = out * (np.abs(out) > 1e-6)
     if work is not signal:
-        out = Signal(out, work.rate).at_rate(signal.rate)[: signal.size]
+        out = Signal(out, work.rate).at_rate(signal.rate)[:n_samples]
     return np.pad(out.astype(np.float32), signal.origin)

@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from fastvc.arrays import Float32
 from fastvc.audio import as_integers, check_layout, check_rate
 from fastvc.dsp.limiter import limit_peaks
-from fastvc.dsp.segments import Segment, join, split_array
+from fastvc.dsp.segments import Segment, map_segments, split_array
 from fastvc.errors import InputError, naming
 from fastvc.io.atomic import PathLike, replacing
 
@@ -155,10 +156,10 @@ def write_channels(
     return total / file_rate
 
 
-def _within_full_scale(segment: Segment) -> Segment:
+def _within_full_scale(segment: Segment) -> Float32:
     if np.abs(segment.audio).max(initial=0) <= 1:
-        return segment
-    return segment._replace(audio=limit_peaks(segment.audio.copy(), segment.rate))
+        return segment.audio
+    return limit_peaks(segment.audio.copy(), segment.rate)
 
 
 def write_audio(path: PathLike, audio: ArrayLike, rate: int, *, subtype: str | None = None) -> None:
@@ -172,7 +173,7 @@ def write_audio(path: PathLike, audio: ArrayLike, rate: int, *, subtype: str | N
         array, rate = check_layout(audio), check_rate(rate)
         encoding = choose_encoding(os.path.splitext(path)[1], subtype).sized_for(array.size)
         channels = [split_array(one, rate) for one in (array.T if array.ndim == 2 else [array])]
-        if encoding.subtype not in ("FLOAT", "DOUBLE"):
-            channels = [map(_within_full_scale, segments) for segments in channels]
+        is_float = encoding.subtype in ("FLOAT", "DOUBLE")
+        work = attrgetter("audio") if is_float else _within_full_scale
     with replacing(path) as scratch, naming(path):
-        write_channels(scratch, list(map(join, channels)), rate, encoding)
+        write_channels(scratch, [map_segments(work, one) for one in channels], rate, encoding)

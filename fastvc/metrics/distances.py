@@ -12,7 +12,7 @@ from fastvc.dsp.envelope import SPACINGS_HZ, log_power_basis, mel_cepstra
 from fastvc.dsp.pitch import track_pitch
 from fastvc.errors import InputError
 from fastvc.stats.checks import as_matrix
-from fastvc.stats.dtw import dtw
+from fastvc.stats.dtw import dtw, pair_readings
 
 ORDER = 24
 _SPEECH_SHARE = 0.01  # frames within 20 dB of the mean power count as speech
@@ -87,9 +87,7 @@ class Features(NamedTuple):
 
 def align(first: Features, second: Features) -> tuple[Int64, Int64]:
     """Pair the speech frames of two readings, by DTW on mel-cepstra less their means."""
-    a, b = (side.cepstra[side.speech, 1:] for side in (first, second))
-    i, j = dtw(a - a.mean(axis=0), b - b.mean(axis=0))
-    return first.speech[i], second.speech[j]
+    return pair_readings(first.cepstra[:, 1:], second.cepstra[:, 1:], (first.speech, second.speech))
 
 
 class Scores(NamedTuple):

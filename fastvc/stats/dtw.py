@@ -39,6 +39,22 @@ def dtw(first: ArrayLike, second: ArrayLike) -> tuple[Int64, Int64]:
     return _align(*(np.ldexp(as_float64(rows), exponent) for rows in (a, b)))
 
 
+def pair_readings(
+    first: Floats, second: Floats, frames: tuple[Int64, Int64], *, is_evened: bool = False
+) -> tuple[Int64, Int64]:
+    """Pair the chosen `frames` of two readings of one sentence, by DTW on centred features.
+
+    `is_evened` partly evens out the features' variances too.
+    """
+
+    def normalised(rows: Floats) -> Floats:
+        centred = rows - rows.mean(axis=0)
+        return centred / np.sqrt(rows.std(axis=0) + 1e-9) if is_evened else centred
+
+    i, j = dtw(normalised(first[frames[0]]), normalised(second[frames[1]]))
+    return frames[0][i], frames[1][j]
+
+
 def _is_resolved(a: Floats, b: Floats, i: Int64, j: Int64, extent: float) -> bool:
     """Whether float32 could tell the path's distances, but for the smallest quarter of them."""
     for most in _PROBED_PAIRS, i.size:

@@ -32,12 +32,12 @@ def test_demo(cli, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ([MAN, WOMAN], "pitch='intonation', timbre=True, any_source=False"),
+        ([MAN, WOMAN], "pitch='intonation', timbre='gmm', any_source=False"),
         (
             [MAN, WOMAN, "--pitch-only", "--pitch", "triframe"],
             "pitch='triframe', timbre=False, any_source=False",
         ),
-        (["--any-source", WOMAN], "pitch='intonation', timbre=True, any_source=True"),
+        (["--any-source", WOMAN], "pitch='intonation', timbre='gmm', any_source=True"),
     ],
 )
 def test_train_then_convert(cli, tmp_path, inputs, arguments, expected):

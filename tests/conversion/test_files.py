@@ -237,15 +237,15 @@ def test_an_abandoned_job_frees_its_threads_and_leaves_no_scratch(
     fastvc.write_audio(tmp_path / "in" / "b.wav", man[: 2 * RATE], RATE)
     has_started, ends, render = threading.Event(), [], Renderer.__call__
 
-    def render_until_stopped(self, piece):
-        if piece.segment.audio.size > RATE:
+    def render_until_stopped(self, segment):
+        if segment.audio.size > RATE:
             has_started.set()
             with pytest.raises(CancelledError):
                 for _ in range(1000):
                     time.sleep(0.01)
                     stop_if_abandoned()
             ends.append("stopped")
-        return render(self, piece)
+        return render(self, segment)
 
     def interrupt(*_):
         assert has_started.wait(60)

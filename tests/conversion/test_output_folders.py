@@ -125,8 +125,8 @@ def test_whatever_goes_wrong_with_an_entry_it_fails_alone(run, inputs, monkeypat
             raise PermissionError
         return scandir(folder)
 
-    def faulty(self, piece):
-        return render(self, piece) if piece.segment.audio.size > 99 else 1 / 0
+    def faulty(self, segment):
+        return render(self, segment) if segment.audio.size > 99 else 1 / 0
 
     monkeypatch.setattr(os, "scandir", closed)
     monkeypatch.setattr(Renderer, "__call__", faulty)

@@ -45,7 +45,10 @@ def test_a_known_change_of_voice_is_learned(man, sentence, parallel):
 
 def test_the_mixture_grows_with_the_data(man, woman, converters):
     small = fastvc.train([(man[: 15 * RATE], RATE)], [(woman[: 15 * RATE], RATE)])
-    assert small.timbre.mixture.weights.size < converters["voice"].timbre.mixture.weights.size
+    assert (
+        small.timbre.parameters["weights"].size
+        < converters["voice"].timbre.parameters["weights"].size
+    )
 
 
 def test_workers_do_not_change_the_model(man, woman):

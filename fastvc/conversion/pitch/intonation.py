@@ -14,8 +14,9 @@ from importlib import resources
 import numpy as np
 
 from fastvc.arrays import Float32, Float64
+from fastvc.conversion.methods import Parameters
 from fastvc.conversion.pitch.contour import Contour, Register
-from fastvc.conversion.pitch.method import Parameters, Paths, PitchMethod
+from fastvc.conversion.pitch.method import Paths, PitchMethod
 from fastvc.conversion.pitch.phrases import (
     CONSTANT,
     IS_PITCH,

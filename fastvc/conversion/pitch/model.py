@@ -9,6 +9,7 @@ import numpy as np
 
 from fastvc.arrays import Float32, Float64
 from fastvc.audio import FRAME_RATE
+from fastvc.conversion.methods import Parameters, describe
 from fastvc.conversion.pitch.causal import CausalPitch
 from fastvc.conversion.pitch.contour import (
     MIN_SPREAD,
@@ -18,8 +19,8 @@ from fastvc.conversion.pitch.contour import (
     Register,
     mean_log_f0,
 )
-from fastvc.conversion.pitch.method import METHODS, Parameters, Paths, PitchMethod
-from fastvc.errors import InputError, ModelFileError, check_whole
+from fastvc.conversion.pitch.method import METHODS, Paths, PitchMethod
+from fastvc.errors import InputError, check_whole
 from fastvc.io.model_file import Arrays, bounded, group, grouped
 from fastvc.kernels.conversion.running import normalise_pitch
 
@@ -130,11 +131,7 @@ class PitchModel:
         return log_f0, own_means
 
     def export(self) -> tuple[dict[str, Any], Arrays]:
-        settings = {
-            "method": self.method.name,
-            "options": self.method.options,
-            "any_source": self.any_source,
-        }
+        settings = describe(self.method) | {"any_source": self.any_source}
         if self.n_own_features:
             settings["n_own_features"] = self.n_own_features
         arrays = grouped("method", self.parameters) | grouped("causal", self.causal._asdict())
@@ -142,14 +139,10 @@ class PitchModel:
 
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: Arrays) -> Self:
-        if settings["method"] not in METHODS:
-            raise ModelFileError(
-                f"it uses the pitch method {settings['method']!r}; "
-                "import the module that defines it first"
-            )
+        method = METHODS.restore(settings)
         mean, spread = map(float, bounded(arrays, "register", 10, 2))
         model = cls(
-            METHODS[settings["method"]](**settings["options"]),
+            method,
             group(arrays, "method"),
             Register(mean, min(max(spread, MIN_SPREAD), OUTLIER_NATS)),
             CausalPitch.from_arrays(group(arrays, "causal")),

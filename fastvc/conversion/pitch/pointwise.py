@@ -7,8 +7,9 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from fastvc.arrays import Float64
+from fastvc.conversion.methods import Parameters
 from fastvc.conversion.pitch.contour import Contour, Register, typical_log_f0
-from fastvc.conversion.pitch.method import Parameters, Paths, PitchMethod
+from fastvc.conversion.pitch.method import Paths, PitchMethod
 from fastvc.errors import check_whole
 
 

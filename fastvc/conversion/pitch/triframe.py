@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastvc.arrays import Float64, Floats, Mask, as_float64
+from fastvc.conversion.methods import Parameters
 from fastvc.conversion.pitch.contour import Contour, Register, typical_log_f0
-from fastvc.conversion.pitch.method import Parameters, Paths, PitchMethod
+from fastvc.conversion.pitch.method import Paths, PitchMethod
 from fastvc.errors import InputError, check_whole
 from fastvc.stats.gmm import GaussianMixture
 from fastvc.stats.histogram import BinnedCurve, HistogramEqualizer

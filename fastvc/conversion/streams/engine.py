@@ -6,7 +6,10 @@ import numpy as np
 
 from fastvc.arrays import aligned_zeros, pad_columns
 from fastvc.audio import ANALYSIS_RATE, FRAME_RATE, MIN_RATE
+from fastvc.conversion.generators.filtering import new_designer
 from fastvc.conversion.rendering import Renderer
+from fastvc.conversion.timbre.gmm.mapping import GmmMapping
+from fastvc.conversion.timbre.gmm.method import GmmTimbre
 from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.dsp import envelope
 from fastvc.dsp.filter import new_filter
@@ -14,13 +17,14 @@ from fastvc.dsp.limiter import limiter_block
 from fastvc.dsp.resynthesis import new_shifter
 from fastvc.dsp.signal import Signal, analysis_resampler, margin
 from fastvc.dsp.tracker import low_band_resampler, new_tracker
+from fastvc.errors import InputError
 from fastvc.kernels.conversion import prosody
 from fastvc.kernels.conversion.timbre import N_CEPSTRA, N_SHAPES
 from fastvc.kernels.pitch.tracker import LOW_BAND_HOP, LOW_BAND_RATE
 from fastvc.kernels.stats import mlpg
 from fastvc.kernels.streams.band import MUFFLED_STEP_POINTS, TELEPHONE_POINTS, Band
 from fastvc.kernels.streams.engine import LOW_BAND_REACH, SLIDE_FRAME, Engine, samples_needed
-from fastvc.kernels.streams.pitch import LivePitch
+from fastvc.kernels.streams.pitch import SOURCE_HZ, TARGET_HZ, LivePitch
 from fastvc.kernels.streams.timbre import PAST_FRAMES, LiveTimbre
 
 LOWEST_LIVE_HZ = 62.5  # longer periods would need more delay
@@ -49,7 +53,7 @@ def _new_engine(renderer: Renderer, rate: int, delay_ms: float) -> Engine:
     lookahead_s = LOW_BAND_REACH / LOW_BAND_RATE + lag_frames / FRAME_RATE - _UNREAD_S
     model, settings = renderer.pitch, renderer.settings
     curve = model.causal.curve(model.register)
-    shifter = new_shifter(signal, contours[0], contours[1], lookahead_s * rate)
+    shifter = new_shifter(signal, contours[SOURCE_HZ], contours[TARGET_HZ], lookahead_s * rate)
     shifter.out[:] = 0
     return Engine(
         lag_frames,
@@ -83,17 +87,25 @@ def _new_engine(renderer: Renderer, rate: int, delay_ms: float) -> Engine:
 
 
 def _new_live_timbre(model: TimbreModel, engine: Engine) -> LiveTimbre:
+    if type(model.method) is not GmmTimbre:
+        raise InputError(
+            f"the {model.method.name} timbre method cannot convert a stream; convert whole "
+            "recordings with it, or train with the gmm method"
+        )
+    mapping: GmmMapping = model.prepared
     rate, window = engine.shifter.rate, PAST_FRAMES + max(engine.lag_frames, 0) + 1
     full, narrow = map(envelope.points_below_nyquist, (rate, MIN_RATE))
     bands = full, narrow, *range(MUFFLED_STEP_POINTS, TELEPHONE_POINTS + 1, MUFFLED_STEP_POINTS)
     transforms = pad_columns(np.stack([model.transform(n_points) for n_points in bands]))
-    widths = np.stack([model.finish(n_points, rate).widths for n_points in bands])
+    designers = [new_designer(min(n_points, model.n_points), rate) for n_points in bands]
+    widths = np.stack([designer.widths for designer in designers])
     return LiveTimbre(
         envelope.new_analyser(_HALF_WINDOW_S),
         Band(transforms, widths, np.array([-np.inf, -np.inf, 0, 0])),
-        model.normaliser(engine.pitch.mean),
-        model.regression.regressor(2, sharpness=1),
-        model.finish(full, rate),
+        mapping.normaliser(),
+        mapping.regression.regressor(2, sharpness=1),
+        mapping.calibration,
+        designers[0],
         new_filter(N_CEPSTRA, rate),
         powers=aligned_zeros(1, envelope.N_POINTS + 1),
         cepstra=aligned_zeros(2, _FRAMES, N_CEPSTRA),
@@ -104,7 +116,7 @@ def _new_live_timbre(model: TimbreModel, engine: Engine) -> LiveTimbre:
         trajectory=np.zeros((window, N_SHAPES)),
         onsets=np.array([np.inf, 1e6]),
         shifted=np.zeros_like(engine.shifter.analysis),
-        bend=aligned_zeros(2, N_CEPSTRA),
+        envelopes=aligned_zeros(3, N_CEPSTRA),
         change=aligned_zeros(1, N_CEPSTRA),
     )
 

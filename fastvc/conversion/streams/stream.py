@@ -149,7 +149,7 @@ class Stream:
             name: value for name, value in given.items() if value is not None
         }
         self._controls = controls = dataclasses.replace(self._controls, **changes)
-        self._engine.controls[0] = (
+        self._engine.controls[kernels.ASKED] = (
             controls.log_ratio,
             controls.pitch_strength,
             controls.timbre_strength,
@@ -169,4 +169,4 @@ class Stream:
         for array, saved in self._state:
             np.copyto(array, saved)
         self.set()
-        self._engine.controls[1] = self._engine.controls[0]
+        self._engine.controls[kernels.CURRENT] = self._engine.controls[kernels.ASKED]

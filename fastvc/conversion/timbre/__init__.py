@@ -1,1 +1,5 @@
-"""Timbre conversion: a joint GMM on mel-cepstra, learned without shared sentences."""
+"""Timbre conversion methods. Importing this package registers the built-in ones."""
+
+from fastvc.conversion.timbre.gmm import method as gmm_method
+
+__all__ = ["gmm_method"]

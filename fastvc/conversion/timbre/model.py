@@ -1,152 +1,129 @@
 """A trained timbre mapping."""
 
-from dataclasses import dataclass, field
-from functools import cache, cached_property
-from typing import Self
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from fastvc.arrays import Float32, Float64, aligned_empty, aligned_zeros, pad_columns
-from fastvc.conversion.timbre.mixture import JointMixture
+from fastvc.arrays import Float32, as_contiguous
+from fastvc.audio import ANALYSIS_RATE
+from fastvc.conversion.frames import CONTENT_STRIDE, Frames, Measurement
+from fastvc.conversion.methods import Parameters, describe
+from fastvc.conversion.timbre.method import METHODS, TimbreMethod
 from fastvc.dsp import envelope
-from fastvc.dsp.envelope import N_POINTS
-from fastvc.errors import ModelFileError
-from fastvc.io.model_file import Arrays, bounded, shaped
-from fastvc.kernels.conversion import running
-from fastvc.kernels.conversion import timbre as kernels
-from fastvc.kernels.conversion.headroom import FLOORS, PEAKS, UNLIMITED_NATS, Headroom
-from fastvc.kernels.conversion.timbre import N_CEPSTRA, N_SHAPES, STRIDE
-from fastvc.stats.mlpg import solve_trajectory
-from fastvc.stats.regression import ConditionalGaussians
+from fastvc.dsp.signal import Signal, margin
+from fastvc.errors import InputError, ModelFileError
+from fastvc.io.model_file import Arrays, shaped
+from fastvc.kernels.conversion.timbre import N_CEPSTRA, STRIDE
 
-_COSINES = pad_columns(envelope.log_power_basis(N_CEPSTRA))
-_MEASUREMENT_VARIANCE = 0.3  # of a point's log power, about a smooth envelope
-_MOST_VALUE, _MOST_MEAN_NATS = 1e3, 30  # cepstra are logarithms, so training stays far below these
+# The first files say only `true`. It still stands for this, so that a batch knows its model again.
+_FIRST_METHOD = {"method": "gmm", "options": {}}
+_BAND = "n_points"  # stored beside the method's own arrays
 
 
-@cache
-def _warps() -> Float32:
-    alphas = np.linspace(-kernels.MAX_WARP, kernels.MAX_WARP, 9)
-    return pad_columns(np.stack([envelope.warping_matrix(N_CEPSTRA, alpha) for alpha in alphas]))
+def encode(method: TimbreMethod, signal: Signal) -> Float32:
+    """The method's own features of the audio; empty if it has none."""
+    size = signal.size * ANALYSIS_RATE // signal.rate
+    content = method.encode(signal.analysis[margin(ANALYSIS_RATE) :][:size])
+    if content is None:
+        return np.zeros((0, 0), np.float32)
+    rows, n_rows = as_contiguous(content, np.float32), -(-signal.n_frames // CONTENT_STRIDE)
+    if rows.ndim != 2 or len(rows) != n_rows:
+        raise InputError(
+            f"the {method.name} method must encode this audio as {n_rows} rows, one every 20 ms; "
+            f"got shape {rows.shape}"
+        )
+    return rows
 
 
-def _new_headroom(rate: int) -> Headroom:
-    levels, gains = aligned_zeros(3, N_POINTS), aligned_zeros(N_POINTS)
-    levels[PEAKS], levels[FLOORS], gains[:] = -UNLIMITED_NATS, UNLIMITED_NATS, UNLIMITED_NATS
-    edge = min(envelope.points_below_nyquist(rate), envelope.NEARLY_ALL_POINTS)
-    return Headroom(levels, np.zeros(1, np.float32), edge, gains)
+def _in_band(utterances: Sequence[Frames], n_points: int) -> list[Frames]:
+    """Level out what lies above the band that the model will have."""
+    if n_points == envelope.N_POINTS:
+        return [replace(u, n_points=n_points) for u in utterances]
+    transform = envelope.cepstral_transform(N_CEPSTRA, n_points)[:-1]
+    levelling = (envelope.log_power_basis(N_CEPSTRA) @ transform).astype(np.float32)
+    return [replace(u, envelope=u.envelope @ levelling, n_points=n_points) for u in utterances]
 
 
 @dataclass(frozen=True, eq=False)
 class TimbreModel:
-    """The methods take a row for every STRIDE-th frame."""
-
-    mixture: JointMixture
-    scales: Float64  # with `offsets`, gives each coefficient the target's mean and variance
-    offsets: Float64
-    level_weights: Float64
-    source_mean: Float64  # of the cepstra; for any source, the target's
-    source_covariance: Float64
+    method: TimbreMethod
+    parameters: Parameters
     n_points: int  # the band that both speakers' recordings had
-    _transforms: dict[int, Float32] = field(default_factory=dict, repr=False)
-
-    @cached_property
-    def regression(self) -> ConditionalGaussians:
-        return self.mixture.regression()
-
-    def transform(self, n_points: int) -> Float32:
-        """The analysis matrix for audio whose band covers `n_points`.
-
-        Where that is less than the model's band, the rest is filled in with what is likeliest
-        for the source, so that the mixture meets the kind of frame that it was trained on.
-        """
-        if n_points >= self.n_points:
-            return envelope.cepstral_transform(N_CEPSTRA, self.n_points)
-        if n_points not in self._transforms:
-            basis = envelope.log_power_basis(N_CEPSTRA)[:, :n_points]
-            prior = self.source_covariance.copy()
-            prior[0, 0] += 100  # any level is as likely as another
-            observed = basis.T @ prior @ basis + _MEASUREMENT_VARIANCE * np.eye(n_points)
-            transform = np.zeros((N_POINTS + 1, N_CEPSTRA))
-            transform[:n_points] = np.linalg.solve(observed, basis.T @ prior)
-            transform[-1] = self.source_mean - self.source_mean @ basis @ transform[:n_points]
-            self._transforms[n_points] = pad_columns(transform)
-        return self._transforms[n_points]
-
-    def finish(self, n_points: int, rate: int) -> kernels.Finish:
-        widths = envelope.SPACINGS_HZ * (np.arange(N_POINTS) < min(n_points, self.n_points))
-        scales, offsets, levels = np.array(
-            [self.scales, self.offsets, self.level_weights], np.float32
-        )
-        return kernels.Finish(
-            scales,
-            offsets,
-            levels,
-            _COSINES,
-            widths.astype(np.float32),
-            envelope.cepstral_transform(N_CEPSTRA)[:-1],
-            _new_headroom(rate),
-            work=aligned_zeros(3, N_POINTS),
-        )
-
-    def normaliser(self, target_log_f0: float) -> kernels.Normaliser:
-        prior_mean = self.source_mean.astype(np.float32)
-        return kernels.Normaliser(_warps(), prior_mean, target_log_f0, aligned_zeros(3, N_CEPSTRA))
-
-    def normalised(
-        self, cepstra: Float32, f0_hz: Float32, own_log_f0: Float32, target_log_f0: float
-    ) -> Float32:
-        """An unknown speaker's cepstra, as an any-source mixture expects them."""
-        sums, out = np.zeros((f0_hz.size, N_CEPSTRA + 1)), np.empty_like(cepstra)
-        running.sum_both_ways(cepstra, f0_hz, STRIDE, np.zeros((2, N_CEPSTRA + 2)), sums)
-        kernels.normalise_frames(self.normaliser(target_log_f0), cepstra, sums, own_log_f0, out)
-        return out
-
-    def changes(
-        self,
-        finish: kernels.Finish,
-        source: Float32,
-        current: Float32,
-        powers: Float32,
-        f0_hz: Float32,
-        strength: float,
-    ) -> Float32:
-        """Row by row, the filter from the `current` envelope to the converted `source`."""
-        x = np.empty((len(source), 2 * N_SHAPES), np.float32)
-        kernels.stack_deltas(source, 0, STRIDE, x)
-        means, variances = (a.reshape(len(x), 2, -1) for a in self.regression.predict(x))
-        means[:, 1] *= STRIDE
-        variances[:, 1] *= STRIDE**2
-        shapes = solve_trajectory(means, variances)
-        out = aligned_empty(len(x), N_CEPSTRA)
-        kernels.compose_changes(finish, shapes, source, current, powers, f0_hz, strength, out)
-        return out
-
-    def export(self) -> Arrays:
-        names = "scales", "offsets", "level_weights", "source_mean", "source_covariance", "n_points"
-        return self.mixture._asdict() | {name: np.asarray(getattr(self, name)) for name in names}
 
     @classmethod
-    def restore(cls, arrays: Arrays) -> Self:
-        count, width = arrays["weights"].size, 4 * N_SHAPES
-        shapes = {
-            "weights": (count,),
-            "means": (count, width),
-            "covariances": (count, width, width),
-        }
-        mixture = JointMixture(
-            *(bounded(arrays, name, _MOST_VALUE, *shape) for name, shape in shapes.items())
+    def fit(
+        cls,
+        method: TimbreMethod,
+        source: Sequence[Frames] | None,
+        target: Sequence[Frames],
+        n_points: int,
+        parallel: bool,
+        executor: Executor | None,
+    ) -> Self:
+        """Learn the band that the envelope's first `n_points` cover."""
+        source = None if source is None else _in_band(source, n_points)
+        learned = method.fit(source, _in_band(target, n_points), parallel, executor)
+        parameters = {name: np.asarray(array) for name, array in learned.items()}
+        if _BAND in parameters:
+            raise InputError(f"the {method.name} method must not call an array {_BAND!r}")
+        for name, array in parameters.items():
+            if array.dtype.kind not in "fiub" or not np.isfinite(array).all():
+                raise InputError(f"the {method.name} method's {name} must hold finite numbers")
+        return cls(method, parameters, n_points)
+
+    @cached_property
+    def prepared(self) -> Any:
+        return self.method.prepare(self.parameters)
+
+    def transform(self, n_points: int) -> Float32:
+        """The matrix from log powers to the envelope, for audio whose band covers `n_points`."""
+        if n_points >= self.n_points:
+            return envelope.cepstral_transform(N_CEPSTRA, self.n_points)
+        return self.method.narrow_transform(self.prepared, n_points)
+
+    def hear(self, signal: Signal, tracked: Frames) -> Frames:
+        """Add what the method reads to frames that have their pitch."""
+        powers = envelope.log_powers(signal, tracked.f0_hz[::STRIDE], STRIDE)
+        n_points = envelope.reliable_points(powers, signal.rate, STRIDE)
+        transform = self.transform(n_points)
+        return replace(
+            tracked,
+            envelope=envelope.to_cepstra(powers, transform),
+            stride=STRIDE,
+            n_points=n_points,
+            content=encode(self.method, signal),
+            measurement=Measurement(powers, transform),
         )
-        scales, offsets, level_weights = (
-            bounded(arrays, name, _MOST_VALUE, N_CEPSTRA)
-            for name in ("scales", "offsets", "level_weights")
+
+    def convert(self, heard: Frames, f0_hz: Float32) -> Frames:
+        """The frames that are wanted at this new pitch."""
+        n_points = min(heard.n_points, self.n_points)
+        wanted = Frames(
+            f0_hz, heard.level_db, stride=heard.stride, n_points=n_points, content=heard.content
         )
-        mean = bounded(arrays, "source_mean", _MOST_MEAN_NATS, N_CEPSTRA)
-        covariance = bounded(arrays, "source_covariance", _MOST_VALUE, N_CEPSTRA, N_CEPSTRA)
-        n_points = int(shaped(arrays, "n_points"))
-        if not (count and mixture.weights.min() > 0 and 1 <= n_points <= N_POINTS):
-            raise ModelFileError("its mixture weights or its bandwidth are out of range")
-        model = cls(mixture, scales, offsets, level_weights, mean, covariance, n_points)
-        # What cannot be factorised fails here, and not in the middle of a batch.
-        _ = model.regression, np.linalg.cholesky(covariance + 1e-6 * np.eye(N_CEPSTRA))
+        rows = as_contiguous(self.method.predict(self.prepared, heard, wanted), np.float32)
+        if rows.shape != heard.envelope.shape or not np.isfinite(rows).all():
+            raise InputError(
+                f"the {self.method.name} method must return finite mel-cepstra of shape "
+                f"{heard.envelope.shape}; got shape {rows.shape}"
+            )
+        return replace(wanted, envelope=rows)
+
+    def export(self) -> tuple[dict[str, Any] | bool, Arrays]:
+        settings = describe(self.method)
+        arrays = self.parameters | {_BAND: np.asarray(self.n_points)}
+        return settings == _FIRST_METHOD or settings, arrays
+
+    @classmethod
+    def restore(cls, settings: dict[str, Any] | bool, arrays: Arrays) -> Self:
+        method = METHODS.restore(settings if isinstance(settings, dict) else _FIRST_METHOD)
+        n_points = int(shaped(arrays, _BAND))
+        if not 1 <= n_points <= envelope.N_POINTS:
+            raise ModelFileError("its bandwidth is out of range")
+        model = cls(method, {name: a for name, a in arrays.items() if name != _BAND}, n_points)
+        _ = model.prepared  # bad arrays fail here, and not in the middle of a batch
         return model

@@ -24,13 +24,15 @@ _RATES = (1 - np.exp(-HOP_S / SCALES_S)).astype(np.float32)
 _EDGE_SHARPNESS = (-6 - 4 * SCALES_S).astype(np.float32)
 _LEVEL_KEEP = math.exp(-HOP_S / 0.5)
 _DB_PER_UNIT = 7.0
+LEVEL_TOTAL, LEVEL_WEIGHT = range(2)  # the sums of the level
+_FORWARD, _BACKWARD, _LEVELS = range(3)  # the states
 
 
 @inline
 def follow_level(level_db: float, is_voiced: bool, sums: Float32) -> None:
     """Advance the decaying sums of voiced frames' levels, and of their count."""
-    sums[0] = _LEVEL_KEEP * sums[0] + (level_db if is_voiced else 0.0) + 1e-20
-    sums[1] = _LEVEL_KEEP * sums[1] + (1.0 if is_voiced else 0.0) + 1e-20
+    sums[LEVEL_TOTAL] = _LEVEL_KEEP * sums[LEVEL_TOTAL] + (level_db if is_voiced else 0.0) + 1e-20
+    sums[LEVEL_WEIGHT] = _LEVEL_KEEP * sums[LEVEL_WEIGHT] + (1.0 if is_voiced else 0.0) + 1e-20
 
 
 @inline
@@ -88,13 +90,15 @@ def describe(
         sums[t - 1, 0], sums[t - 1, 1] = sums[t, 0], sums[t, 1]
         follow_level(level_db[t], f0_hz[t] > 0, sums[t - 1])
     for t in range(frames):
-        follow_level(level_db[t], f0_hz[t] > 0, states[2])
+        follow_level(level_db[t], f0_hz[t] > 0, states[_LEVELS])
         sums[t, 0] = relative_level(
-            level_db[t], sums[t, 0] + states[2, 0], sums[t, 1] + states[2, 1]
+            level_db[t],
+            sums[t, LEVEL_TOTAL] + states[_LEVELS, LEVEL_TOTAL],
+            sums[t, LEVEL_WEIGHT] + states[_LEVELS, LEVEL_WEIGHT],
         )
-        advance(scores[t], f0_hz[t] > 0, sums[t, 0], states[0], out[t])
+        advance(scores[t], f0_hz[t] > 0, sums[t, 0], states[_FORWARD], out[t])
     for t in range(frames - 1, -1, -1):
-        advance(scores[t], f0_hz[t] > 0, sums[t, 0], states[1], out[t, ONE_SIDE:])
+        advance(scores[t], f0_hz[t] > 0, sums[t, 0], states[_BACKWARD], out[t, ONE_SIDE:])
         before, after = out[t, 15], out[t, ONE_SIDE + 15]
         position = before / (before + after + 1e-3)
         rest = out[t, 2 * ONE_SIDE :]

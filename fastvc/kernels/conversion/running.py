@@ -13,6 +13,8 @@ KEEP = 1 - 1 / 1200  # a memory of six seconds of voiced speech
 _WEIGHT_AFTER_PAUSE = 150.0
 _SPREAD_PRIOR_FRAMES = 400.0
 _LARGEST_DEVIATION = 0.5  # in log F0, so that octave errors do not widen the spread
+TOTAL, WEIGHT = range(2)  # in the sums of a single value
+_LOG_F0, _SQUARES = range(2)  # what `normalise_pitch` sums
 
 
 @helper
@@ -75,14 +77,16 @@ def normalise_pitch(
     out: Float64,
 ) -> None:
     """Move an unknown speaker's log F0, a column, into a register. Scratch arrays start at zero."""
-    sum_both_ways(log_f0, f0_hz, plain(1), sums[0], totals[0])
+    sum_both_ways(log_f0, f0_hz, plain(1), sums[_LOG_F0], totals[_LOG_F0])
     for t in range(f0_hz.size):
         # The frame itself was summed from both sides.
         own = 1.0 if f0_hz[t] > 0 else 0.0
-        weight = totals[0, t, 1] - own
-        own_means[t] = (totals[0, t, 0] - own * log_f0[t, 0]) / weight if weight > 0.5 else mean
+        weight = totals[_LOG_F0, t, WEIGHT] - own
+        own_means[t] = (
+            (totals[_LOG_F0, t, TOTAL] - own * log_f0[t, 0]) / weight if weight > 0.5 else mean
+        )
         squares[t, 0] = squared_deviation(log_f0[t, 0], own_means[t])
-    sum_both_ways(squares, f0_hz, plain(1), sums[1], totals[1])
+    sum_both_ways(squares, f0_hz, plain(1), sums[_SQUARES], totals[_SQUARES])
     for t in range(f0_hz.size):
-        total, weight = totals[1, t, 0], totals[1, t, 1]
+        total, weight = totals[_SQUARES, t, TOTAL], totals[_SQUARES, t, WEIGHT]
         out[t] = into_register(log_f0[t, 0] - own_means[t], total, weight, mean, spread)

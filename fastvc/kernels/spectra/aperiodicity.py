@@ -6,8 +6,8 @@ from fastvc.arrays import Float32
 from fastvc.audio import ANALYSIS_HOP, ANALYSIS_RATE
 from fastvc.kernels.jit import kernel
 from fastvc.kernels.simd import lane_sum, load8, splat8
-from fastvc.kernels.spectra.envelope import SHORT_FFT, cut_frame
-from fastvc.kernels.spectra.fft import Fft, real_fft
+from fastvc.kernels.spectra.envelope import SHORT_FFT, WINDOWED, cut_frame
+from fastvc.kernels.spectra.fft import IMAGINARY, REAL, Fft, real_fft
 
 N_BANDS = 8
 _BINS = SHORT_FFT // 2 // N_BANDS
@@ -38,12 +38,12 @@ def aperiodic_shares(
         for side in range(2):
             centre = origin + row * ANALYSIS_HOP - period // 2 + side * period
             cut_frame(samples, centre, half, frame.shape[1], frame)
-            real_fft(fft, frame[0], spectra[side])
+            real_fft(fft, frame[WINDOWED], spectra[side])
         for band in range(N_BANDS):
             real = imaginary = first = second = splat8(0.0)
             for k in range(band * _BINS, (band + 1) * _BINS, 8):
-                a, b = load8(spectra, (0, 0, k)), load8(spectra, (0, 1, k))
-                c, d = load8(spectra, (1, 0, k)), load8(spectra, (1, 1, k))
+                a, b = load8(spectra, (0, REAL, k)), load8(spectra, (0, IMAGINARY, k))
+                c, d = load8(spectra, (1, REAL, k)), load8(spectra, (1, IMAGINARY, k))
                 real, imaginary = real + (a * c + b * d), imaginary + (b * c - a * d)
                 first, second = first + (a * a + b * b), second + (c * c + d * d)
             shared = np.float64(lane_sum(real)) ** 2 + np.float64(lane_sum(imaginary)) ** 2

@@ -15,13 +15,15 @@ from fastvc.audio import ANALYSIS_RATE
 from fastvc.kernels import simd
 from fastvc.kernels.jit import helper, inline, kernel
 from fastvc.kernels.simd import lane_sum, load8, splat8, store
-from fastvc.kernels.spectra.fft import Fft, real_fft, to_power
+from fastvc.kernels.spectra.fft import POWER, Fft, real_fft, to_power
 from fastvc.kernels.vector_math import LANES, hann, log
 
 SHORT_FFT, LONG_FFT = 512, 1024
 UNVOICED_HZ = 200.0  # sets the window and the smoothing where there is no pitch
 PASS_OVER = -1.0  # an F0 that marks a frame as not wanted
 _FLOOR = 1e-13
+WINDOWED, _WINDOW = range(2)  # the rows of `frame`
+_LOWER, _UPPER = range(2)  # the rows of `edges`, `bins` and `cut`
 
 
 class Analyser(NamedTuple):
@@ -47,14 +49,16 @@ def cut_frame(samples: Float32, centre: int, half: float, size: int, frame: Floa
     for i in range(0, count, 8):
         window = hann(simd.absolute(load8(LANES, 0) + (i - count // 2)) * (1 / half))
         windowed = window * load8(samples, centre - count // 2 + i)
-        store(frame, (0, i), windowed)
-        store(frame, (1, i), window)
+        store(frame, (WINDOWED, i), windowed)
+        store(frame, (_WINDOW, i), window)
         total, weight, energy = total + windowed, weight + window, energy + window * window
     offset = lane_sum(total) / lane_sum(weight)
     for i in range(0, count, 8):
-        store(frame, (0, i), load8(frame, (0, i)) - offset * load8(frame, (1, i)))
+        store(
+            frame, (WINDOWED, i), load8(frame, (WINDOWED, i)) - offset * load8(frame, (_WINDOW, i))
+        )
     for i in range(count, size, 8):
-        store(frame, (0, i), splat8(0.0))
+        store(frame, (WINDOWED, i), splat8(0.0))
     return lane_sum(energy)
 
 
@@ -83,19 +87,19 @@ def _smooth(
         centre = simd.minimum(
             simd.maximum(load8(analyser.points_hz, i), hz), ANALYSIS_RATE / 2 - half
         )
-        store(edges, (0, i), (centre - half) * (size / ANALYSIS_RATE) + 0.5)
-        store(edges, (1, i), (centre + half) * (size / ANALYSIS_RATE) + 0.5)
+        store(edges, (_LOWER, i), (centre - half) * (size / ANALYSIS_RATE) + 0.5)
+        store(edges, (_UPPER, i), (centre + half) * (size / ANALYSIS_RATE) + 0.5)
     for side in range(2):
         for i in range(edges.shape[1]):
             bins[side, i] = np.int32(edges[side, i])
     for i in range(edges.shape[1]):
-        low, high = bins[0, i], bins[1, i]
+        low, high = bins[_LOWER, i], bins[_UPPER, i]
         powers[i] = totals[high] - totals[low]
-        analyser.cut[0, i], analyser.cut[1, i] = power[low], power[high]
+        analyser.cut[_LOWER, i], analyser.cut[_UPPER, i] = power[low], power[high]
     for i in range(0, edges.shape[1], 8):
-        below, above = load8(edges, (0, i)), load8(edges, (1, i))
-        total = load8(powers, i) - load8(analyser.cut, (0, i)) * (below - simd.floor(below))
-        total += load8(analyser.cut, (1, i)) * (above - simd.floor(above))
+        below, above = load8(edges, (_LOWER, i)), load8(edges, (_UPPER, i))
+        total = load8(powers, i) - load8(analyser.cut, (_LOWER, i)) * (below - simd.floor(below))
+        total += load8(analyser.cut, (_UPPER, i)) * (above - simd.floor(above))
         mean = total * scale / (above - below)
         store(powers, i, log(simd.maximum(mean, _FLOOR)))
 
@@ -116,7 +120,9 @@ def analyse(
         energy = cut_frame(
             samples, first_centre + row * hop, min(half, size / 2), size, analyser.frame
         )
-        real_fft(analyser.long_fft if is_long else analyser.short_fft, analyser.frame[0], spectrum)
+        real_fft(
+            analyser.long_fft if is_long else analyser.short_fft, analyser.frame[WINDOWED], spectrum
+        )
         to_power(spectrum)
-        _smooth(analyser, spectrum[0], size, hz, 1 / energy, out[row])
+        _smooth(analyser, spectrum[POWER], size, hz, 1 / energy, out[row])
         out[row, -1] = 1.0

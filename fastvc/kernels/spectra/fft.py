@@ -12,9 +12,11 @@ from fastvc.kernels.simd import Vector, load8, reverse, store
 
 MIN_SIZE, MAX_SIZE = 256, 8192
 # Imaginary parts lie a constant distance after real ones, so both share an address register.
-_IMAGINARY = MAX_SIZE // 2 + 272
+_IMAGINARY_OFFSET = MAX_SIZE // 2 + 272
 Complex = tuple[Vector, Vector]
 Four = tuple[Vector, Vector, Vector, Vector]
+REAL, IMAGINARY = range(2)  # the rows of a spectrum
+POWER = REAL  # where `to_power` leaves it
 
 
 class Fft(NamedTuple):
@@ -22,7 +24,7 @@ class Fft(NamedTuple):
 
     size: int
     twiddles: Float32  # (stages + 1, 3 size / 4), in vectors of real, then of imaginary parts
-    work: Float32  # (2, 2 * _IMAGINARY)
+    work: Float32  # (2, 2 * _IMAGINARY_OFFSET)
 
 
 @cache
@@ -43,7 +45,7 @@ def _twiddles(size: int) -> Float32:
 
 def plan_fft(size: int) -> Fft:
     """Prepare transforms of `size` samples, a power of two from MIN_SIZE to MAX_SIZE."""
-    return Fft(size, _twiddles(size), aligned_empty(2, 2 * _IMAGINARY))
+    return Fft(size, _twiddles(size), aligned_empty(2, 2 * _IMAGINARY_OFFSET))
 
 
 def empty_spectrum(size: int) -> Float32:
@@ -53,13 +55,13 @@ def empty_spectrum(size: int) -> Float32:
 
 @inline
 def _get(x: Float32, i: int) -> Complex:
-    return load8(x, i), load8(x, i + _IMAGINARY)
+    return load8(x, i), load8(x, i + _IMAGINARY_OFFSET)
 
 
 @inline
 def _put(y: Float32, i: int, re: Vector, im: Vector) -> None:
     store(y, i, re)
-    store(y, i + _IMAGINARY, im)
+    store(y, i + _IMAGINARY_OFFSET, im)
 
 
 @inline
@@ -119,7 +121,7 @@ def _complex_fft(fft: Fft) -> int:
     for i in range(0, quarter, 8):
         re, im = _butterfly(y, fft.twiddles[1], i, quarter)
         _put_halves(x, 2 * (i + (i & -32)), re)
-        _put_halves(x, 2 * (i + (i & -32)) + _IMAGINARY, im)
+        _put_halves(x, 2 * (i + (i & -32)) + _IMAGINARY_OFFSET, im)
     for stage in range(2, stages):
         run, w = 1 << 2 * stage, fft.twiddles[stage]
         for i in range(0, quarter, 8):
@@ -147,17 +149,17 @@ def real_fft(fft: Fft, samples: Float32, spectrum: Float32) -> None:
         a, b = load8(samples, 2 * i) * 0.5, load8(samples, 2 * i + 8) * 0.5
         _put(fft.work[0], i, simd.evens(a, b), simd.odds(a, b))
     z = fft.work[_complex_fft(fft)]
-    z[half], z[half + _IMAGINARY] = z[0], z[_IMAGINARY]
+    z[half], z[half + _IMAGINARY_OFFSET] = z[0], z[_IMAGINARY_OFFSET]
     for k in range(0, half >> 1, 8):
         (a_re, a_im), (b_re, b_im) = _get(z, k), _mirrored(_get(z, half - k - 7))
         re, im = _turned(a_im + b_im, b_re - a_re, w, 2 * k)
-        store(spectrum, (0, k), a_re + b_re + re)
-        store(spectrum, (1, k), a_im - b_im + im)
-        store(spectrum, (0, half - k - 7), reverse(a_re + b_re - re))
-        store(spectrum, (1, half - k - 7), reverse(im - (a_im - b_im)))
-    spectrum[0, half >> 1], spectrum[1, half >> 1] = (
+        store(spectrum, (REAL, k), a_re + b_re + re)
+        store(spectrum, (IMAGINARY, k), a_im - b_im + im)
+        store(spectrum, (REAL, half - k - 7), reverse(a_re + b_re - re))
+        store(spectrum, (IMAGINARY, half - k - 7), reverse(im - (a_im - b_im)))
+    spectrum[REAL, half >> 1], spectrum[IMAGINARY, half >> 1] = (
         2 * z[half >> 1],
-        -2 * z[(half >> 1) + _IMAGINARY],
+        -2 * z[(half >> 1) + _IMAGINARY_OFFSET],
     )
 
 
@@ -167,16 +169,16 @@ def inverse_real_fft(fft: Fft, spectrum: Float32, samples: Float32) -> None:
     half, w, z = fft.size >> 1, fft.twiddles[-1], fft.work[0]
     # With its real and imaginary parts swapped, the forward transform is the inverse.
     for k in range(0, half >> 1, 8):
-        a_re, a_im = load8(spectrum, (0, k)), load8(spectrum, (1, k))
+        a_re, a_im = load8(spectrum, (REAL, k)), load8(spectrum, (IMAGINARY, k))
         b_re, b_im = _mirrored(
-            (load8(spectrum, (0, half - k - 7)), load8(spectrum, (1, half - k - 7)))
+            (load8(spectrum, (REAL, half - k - 7)), load8(spectrum, (IMAGINARY, half - k - 7)))
         )
         re, im = _turned(a_re - b_re, 0.0 - a_im - b_im, w, 2 * k)
         _put(z, k, a_im - b_im + re, a_re + b_re + im)
         _put(z, half - k - 7, reverse(re - (a_im - b_im)), reverse(a_re + b_re - im))
-    z[half >> 1], z[(half >> 1) + _IMAGINARY] = (
-        -2 * spectrum[1, half >> 1],
-        2 * spectrum[0, half >> 1],
+    z[half >> 1], z[(half >> 1) + _IMAGINARY_OFFSET] = (
+        -2 * spectrum[IMAGINARY, half >> 1],
+        2 * spectrum[REAL, half >> 1],
     )
     z, scale = fft.work[_complex_fft(fft)], np.float32(1) / np.float32(fft.size)
     for i in range(0, half, 8):
@@ -189,5 +191,5 @@ def inverse_real_fft(fft: Fft, spectrum: Float32, samples: Float32) -> None:
 def to_power(spectrum: Float32) -> None:
     """Replace the real parts by squared magnitudes."""
     for k in range(0, spectrum.shape[1] - 8, 8):
-        re, im = load8(spectrum, (0, k)), load8(spectrum, (1, k))
-        store(spectrum, (0, k), re * re + im * im)
+        re, im = load8(spectrum, (REAL, k)), load8(spectrum, (IMAGINARY, k))
+        store(spectrum, (POWER, k), re * re + im * im)

@@ -4,7 +4,7 @@ from fastvc.arrays import Float32, Int64
 from fastvc.kernels.jit import kernel
 from fastvc.kernels.linear import copy, dot, multiply
 from fastvc.kernels.simd import load8, splat8, store
-from fastvc.kernels.spectra.fft import Fft, real_fft, to_power
+from fastvc.kernels.spectra.fft import POWER, Fft, real_fft, to_power
 from fastvc.kernels.vector_math import exp, log
 
 
@@ -32,7 +32,7 @@ def band_powers(
         real_fft(fft, frame, spectrum)
         to_power(spectrum)
         for band in range(bands.shape[0]):
-            power = dot(spectrum[0], bands[band, 0], weights[band], 0, bands[band, 1])
+            power = dot(spectrum[POWER], bands[band, 0], weights[band], 0, bands[band, 1])
             out[row, band] = power + power_floor
 
 

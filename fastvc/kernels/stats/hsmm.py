@@ -13,6 +13,8 @@ from fastvc.kernels.simd import load16, splat16, store
 IMPOSSIBLE = -1e30
 MEMORY = 8  # states whose scores are kept: a skip reaches back less far
 _MAX_EXPLICIT_FRAMES = 64
+ITEMS, FRAMES, WEIGHT = range(3)  # the first columns of a row of statistics
+_TOTALS, _ENTRIES, _SKIPPED, _BEST, _CHOSEN = range(5)  # the rows of `work`
 
 
 class Chain(NamedTuple):
@@ -82,8 +84,12 @@ def best_durations(
     for state in range(count):
         first = chain.bounds[state, 0]
         width = chain.bounds[state, 1] - first + 1
-        totals, entries, skipped = work[0, :width], work[1, :width], work[2, :width]
-        best, chosen = work[3, :width], work[4, :width]
+        totals, entries, skipped = (
+            work[_TOTALS, :width],
+            work[_ENTRIES, :width],
+            work[_SKIPPED, :width],
+        )
+        best, chosen = work[_BEST, :width], work[_CHOSEN, :width]
         _emit(chain, state, columns, limit, emitted)
         _enter(chain, state, scores, entries, skipped)
         total = 0.0
@@ -131,11 +137,11 @@ def add_moments(x: Float32, weights: Float32, durations: Int64, rows: Int64, out
     for segment in range(durations.size):
         row = out[rows[segment]]
         sums, squares = row[8:], row[8 + (row.size - 8) // 2 :]
-        row[0] += durations[segment] > 0
-        row[1] += durations[segment]
+        row[ITEMS] += durations[segment] > 0
+        row[FRAMES] += durations[segment]
         for t in range(start, start + durations[segment]):
             weight, frame = weights[t], x[t]
-            row[2] += weight
+            row[WEIGHT] += weight
             for i in range(dims):
                 sums[i] += weight * frame[i]
                 squares[i] += weight * frame[i] * frame[i]

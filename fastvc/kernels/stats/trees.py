@@ -9,9 +9,12 @@ from fastvc.arrays import Float32, Float64, Int64, UInt8
 from fastvc.kernels import simd
 from fastvc.kernels.jit import inline, kernel
 from fastvc.kernels.simd import lane_sum, load8, prefetch, splat8, store
+from fastvc.kernels.stats.hsmm import FRAMES, ITEMS, WEIGHT
 from fastvc.kernels.vector_math import log
 
 _ITEMS_AHEAD = 2
+_FEATURE, _MASK = range(2)  # the first columns of a node
+_WHOLE, _YES, _NO = range(3)  # the sides of a split
 
 
 @inline
@@ -23,7 +26,7 @@ def _add(row: Float32, out: Float32, is_first: bool) -> None:
 @inline
 def _log_likelihood(row: Float32, floors: Float32) -> float:
     """Of the row's own Gaussian, and of its share of frames that have a value, less constants."""
-    frames, weight = np.float64(row[1]), np.float64(row[2])
+    frames, weight = np.float64(row[FRAMES]), np.float64(row[WEIGHT])
     if weight < 1e-3:
         return 0.0
     logs, scale = splat8(0.0), 1 / weight
@@ -69,7 +72,7 @@ def split_node(
             value = np.int64(contexts[item, feature])
             _add(statistics[item], histograms[feature, value], not present[feature] >> value & 1)
             present[feature] |= 1 << value
-    whole, yes, no = sides[0], sides[1], sides[2]
+    whole, yes, no = sides[_WHOLE], sides[_YES], sides[_NO]
     _sum_values(histograms[0], present[0], whole)
     best, most = -1, _log_likelihood(whole, floors) + least_gain
     last_feature = last_mask = -1
@@ -80,7 +83,7 @@ def split_node(
             continue
         last_feature, last_mask = feature, mask
         _sum_values(histograms[feature], mask, yes)
-        if min(yes[0], whole[0] - yes[0]) < least_items:
+        if min(yes[ITEMS], whole[ITEMS] - yes[ITEMS]) < least_items:
             continue
         for i in range(0, whole.size, 8):
             store(no, i, load8(whole, i) - load8(yes, i))
@@ -112,7 +115,9 @@ def find_leaves(contexts: UInt8, nodes: Int64, roots: Int64, walkers: Int64, out
                 left = np.uint64(0)
                 for n in range(count):
                     item, node = np.uint64(walkers[n, 0]), nodes[np.uint64(walkers[n, 1])]
-                    answer = node[1] >> np.int64(contexts[item, np.uint64(node[0])] & 63) & 1
+                    answer = (
+                        node[_MASK] >> np.int64(contexts[item, np.uint64(node[_FEATURE])] & 63) & 1
+                    )
                     child = node[2 + answer]
                     prefetch(nodes[max(child, 0)], 0)
                     out[item, tree], walkers[left, 0], walkers[left, 1] = -1 - child, item, child

@@ -29,6 +29,7 @@ from fastvc.kernels.waveform.resample import Resampler, resample
 
 WRITTEN, FRAME, NEXT_HOP, LIMITED, QUIET_FRAMES, BAD_BLOCKS = range(6)  # the counters
 LOG_RATIO, PITCH_STRENGTH, TIMBRE_STRENGTH = range(3)  # the controls
+ASKED, CURRENT = range(2)  # their rows
 LIMITER_GAIN, MEAN, OFFSET = range(3)  # the levels
 LOW_BAND_REACH = 72  # the low-band samples past a frame's centre that its correlation reads
 SLIDE_FRAME = FRAME_RATE + 40
@@ -137,9 +138,9 @@ def _listen_back(engine: Engine, timbre: LiveTimbre, hop: int) -> None:
 
 @helper
 def _step(engine: Engine, timbre: LiveTimbre | None) -> None:
-    shifter, counters, now = engine.shifter, engine.counters, engine.controls[1]
+    shifter, counters, now = engine.shifter, engine.counters, engine.controls[CURRENT]
     frame, origin, rate = counters[FRAME], shifter.origin, shifter.rate
-    for i, wanted in enumerate(engine.controls[0]):
+    for i, wanted in enumerate(engine.controls[ASKED]):
         now[i] = wanted if abs(wanted - now[i]) < 1e-4 else now[i] + _GLIDE * (wanted - now[i])
     _extend(engine.low_resampler, shifter, frame, engine.low_band[engine.low_origin :])
     _extend(engine.analysis_resampler, shifter, frame, shifter.analysis[shifter.analysis_origin :])
@@ -159,7 +160,7 @@ def _step(engine: Engine, timbre: LiveTimbre | None) -> None:
             f0_hz,
             is_clear_voice(engine.tracker, f0_hz, frame),
             any_source,
-            own_mean(engine.pitch),
+            own_mean(engine.pitch) - engine.pitch.mean,
         )
     for hop in range(counters[NEXT_HOP], frame - engine.lag_frames + 1):
         start, stop = origin + (hop - 1) * rate // FRAME_RATE, origin + hop * rate // FRAME_RATE

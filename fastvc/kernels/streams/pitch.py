@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fastvc.arrays import Float32, Float64
 from fastvc.kernels.conversion import prosody, running
 from fastvc.kernels.conversion.retune import moved_hz
+from fastvc.kernels.conversion.running import TOTAL, WEIGHT
 from fastvc.kernels.jit import helper
 from fastvc.kernels.linear import dot
 from fastvc.kernels.pitch.search import search, trace_back
@@ -15,6 +16,9 @@ from fastvc.kernels.stats.histogram import look_up
 _HEAD_START = 0.9
 _CLEAR_CORRELATION = 0.85
 _SETTLING_FRAMES = 200  # of clear voice, after which a shift's ratio is held
+SOURCE_HZ, TARGET_HZ, LOG_RATIOS = range(3)  # the contours
+_PHRASE, _FEATURES, _LEVELS = range(3)  # the rows of `work`
+_LOG_F0, _SQUARES = range(2)  # the rows of `sums`
 
 
 class LivePitch(NamedTuple):
@@ -33,7 +37,11 @@ class LivePitch(NamedTuple):
 @helper
 def own_mean(model: LivePitch) -> float:
     """The mean log F0 of whoever is speaking."""
-    return model.sums[0, 0] / model.sums[0, 1] if model.sums[0, 1] > 0 else model.mean
+    return (
+        model.sums[_LOG_F0, TOTAL] / model.sums[_LOG_F0, WEIGHT]
+        if model.sums[_LOG_F0, WEIGHT] > 0
+        else model.mean
+    )
 
 
 @helper
@@ -47,20 +55,26 @@ def _convert(model: LivePitch, f0_hz: float, level_db: float, is_clear: bool) ->
     """Take in the newest frame, and return the log of the ratio by which its pitch changes."""
     is_voiced = f0_hz > 0
     log_f0 = heard = math.log(max(f0_hz, 1.0))
-    state, features, levels = model.work[0], model.work[1], model.work[2]
+    state, features, levels = model.work[_PHRASE], model.work[_FEATURES], model.work[_LEVELS]
     if model.any_source:
         keep = 1.0 if model.only_shift else running.KEEP
         features[0] = heard
-        is_held = model.only_shift and model.sums[0, 1] >= _SETTLING_FRAMES
-        running.follow(features[:1], is_clear and not is_held, keep, model.sums[0])
+        is_held = model.only_shift and model.sums[_LOG_F0, WEIGHT] >= _SETTLING_FRAMES
+        running.follow(features[:1], is_clear and not is_held, keep, model.sums[_LOG_F0])
         features[0] = running.squared_deviation(heard, own_mean(model))
-        running.follow(features[:1], is_clear and not model.only_shift, keep, model.sums[1])
+        running.follow(features[:1], is_clear and not model.only_shift, keep, model.sums[_SQUARES])
         deviation = heard - own_mean(model)
         log_f0 = running.into_register(
-            deviation, model.sums[1, 0], model.sums[1, 1], model.mean, model.spread
+            deviation,
+            model.sums[_SQUARES, TOTAL],
+            model.sums[_SQUARES, WEIGHT],
+            model.mean,
+            model.spread,
         )
     prosody.follow_level(level_db, is_voiced, levels)
-    level = prosody.relative_level(level_db, levels[0], levels[1])
+    level = prosody.relative_level(
+        level_db, levels[prosody.LEVEL_TOTAL], levels[prosody.LEVEL_WEIGHT]
+    )
     prosody.advance((log_f0 - model.mean) / model.spread, is_voiced, level, state, features)
     converted = look_up(log_f0, model.curve_low, model.curve_bins_per_unit, model.curve_lines)
     return converted + dot(features, 0, model.weights, 0, prosody.ONE_SIDE) - heard
@@ -82,7 +96,11 @@ def step_pitch(
 
     The frames before it are decided again, now that more is known.
     """
-    source_hz, target_hz, log_ratios = contours[0], contours[1], contours[2]
+    source_hz, target_hz, log_ratios = (
+        contours[SOURCE_HZ],
+        contours[TARGET_HZ],
+        contours[LOG_RATIOS],
+    )
     first = max(frame - revised_frames, 0)
     search(tracker, low_band, origin, frame, frame + 1)
     clarity = min(max((tracker.levels[frame, CORRELATION] - 0.6) / 0.2, 0.0), 1.0)

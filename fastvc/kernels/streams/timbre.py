@@ -7,15 +7,15 @@ import numpy as np
 from fastvc.arrays import Float32, Float64
 from fastvc.audio import ANALYSIS_HOP
 from fastvc.kernels.conversion import running
+from fastvc.kernels.conversion.difference import FilterDesigner, compose_change, presence
 from fastvc.kernels.conversion.headroom import PEAKS, follow_headroom
 from fastvc.kernels.conversion.timbre import (
     N_CEPSTRA,
     N_SHAPES,
-    Finish,
+    Calibration,
     Normaliser,
-    compose_change,
+    calibrate_frame,
     normalise_frame,
-    presence,
     stack_deltas,
 )
 from fastvc.kernels.jit import helper, plain
@@ -23,6 +23,7 @@ from fastvc.kernels.spectra.envelope import Analyser, analyse
 from fastvc.kernels.stats.mlpg import generate
 from fastvc.kernels.stats.regression import Regressor, regress
 from fastvc.kernels.streams.band import Band, follow_band, to_cepstrum
+from fastvc.kernels.streams.pitch import SOURCE_HZ, TARGET_HZ
 from fastvc.kernels.waveform.filter import Filter
 
 BEND_LAG_FRAMES = 4  # the window must have been rendered
@@ -31,6 +32,10 @@ _ONSET_NATS = 1.2  # 10 dB
 _FLOOR_RISE_NATS = 0.005  # per frame
 _SILENT_C0 = -13.0
 PAST_FRAMES = 8  # the trajectory hardly depends on anything earlier
+HEARD, NORMALISED = range(2)  # the cepstra
+MEANS, VARIANCES = range(2)  # the statistics
+_NOISE_C0, _FRAMES_SINCE_SPEECH = range(2)  # the onsets
+_BEND, _BENT, _WANTED = range(3)  # the envelopes
 
 
 class LiveTimbre(NamedTuple):
@@ -38,7 +43,8 @@ class LiveTimbre(NamedTuple):
     band: Band
     normaliser: Normaliser
     regressor: Regressor
-    finish: Finish
+    calibration: Calibration
+    designer: FilterDesigner
     filter_: Filter
     powers: Float32  # (1, points + 1)
     cepstra: Float32  # (2, frames, N_CEPSTRA): as heard, and as the mixture takes them
@@ -49,7 +55,7 @@ class LiveTimbre(NamedTuple):
     bands: Float64
     trajectory: Float64  # (window, N_SHAPES)
     shifted: Float32  # the audio after the pitch change, at the analysis rate
-    bend: Float32  # (2, N_CEPSTRA): how that change bends the envelope, and scratch space
+    envelopes: Float32  # (3, N_CEPSTRA): how that change bends them, a bent one, and a wanted one
     change: Float32  # (1, N_CEPSTRA)
 
 
@@ -62,10 +68,10 @@ def hear_frame(
     f0_hz: Float32,
     is_clear: bool,
     any_source: bool,
-    own_log_f0: float,
+    register_offset: float,
 ) -> None:
     """Analyse `frame`, and predict its statistics and, with a better delta, the previous one's."""
-    heard, taken = live.cepstra[0], live.cepstra[1 if any_source else 0]
+    heard, taken = live.cepstra[HEARD], live.cepstra[NORMALISED if any_source else HEARD]
     analyse(
         live.analyser,
         analysis,
@@ -74,22 +80,30 @@ def hear_frame(
         f0_hz[frame : frame + 1],
         live.powers,
     )
-    powers, headroom, is_voiced = live.powers[0], live.finish.headroom, f0_hz[frame] > 0
+    powers, headroom, is_voiced = live.powers[0], live.designer.headroom, f0_hz[frame] > 0
     follow_headroom(headroom, powers, is_voiced, plain(1))
     peaks = headroom.levels[PEAKS]
-    follow_band(live.band, live.analyser.points_hz, powers, peaks, is_voiced, live.finish.widths)
+    follow_band(live.band, live.analyser.points_hz, powers, peaks, is_voiced, live.designer.widths)
     to_cepstrum(live.band, powers, heard[frame])
     running.follow(heard[frame], is_clear, running.KEEP, live.sums)
     # A stream cannot see a vowel coming, so any sound well above the noise counts as speech too.
     level, onsets = heard[frame, 0], live.onsets
-    onsets[0] = min(onsets[0] + _FLOOR_RISE_NATS, level if level > _SILENT_C0 else np.inf)
-    onsets[1] = 0.0 if is_voiced or level > onsets[0] + _ONSET_NATS else onsets[1] + 1
+    onsets[_NOISE_C0] = min(
+        onsets[_NOISE_C0] + _FLOOR_RISE_NATS, level if level > _SILENT_C0 else np.inf
+    )
+    onsets[_FRAMES_SINCE_SPEECH] = (
+        0.0
+        if is_voiced or level > onsets[_NOISE_C0] + _ONSET_NATS
+        else onsets[_FRAMES_SINCE_SPEECH] + 1
+    )
     if any_source:
-        normalise_frame(live.normaliser, heard[frame], live.sums, own_log_f0, taken[frame])
+        normalise_frame(live.normaliser, heard[frame], live.sums, register_offset, taken[frame])
     first = max(frame - 1, 0)
     inputs = live.inputs[: frame + 1 - first]
     stack_deltas(taken[: frame + 1], first, plain(1), inputs)
-    regress(live.regressor, inputs, live.statistics[0, first:], live.statistics[1, first:])
+    regress(
+        live.regressor, inputs, live.statistics[MEANS, first:], live.statistics[VARIANCES, first:]
+    )
 
 
 @helper
@@ -103,10 +117,10 @@ def measure_bend(live: LiveTimbre, origin: int, frame: int, target_hz: Float32) 
         target_hz[frame : frame + 1],
         live.powers,
     )
-    to_cepstrum(live.band, live.powers[0], live.bend[1])
+    to_cepstrum(live.band, live.powers[0], live.envelopes[_BENT])
     for i in range(N_CEPSTRA):
-        live.bend[0, i] += _BEND_RATE * (
-            live.bend[1, i] - live.cepstra[0, frame, i] - live.bend[0, i]
+        live.envelopes[_BEND, i] += _BEND_RATE * (
+            live.envelopes[_BENT, i] - live.cepstra[HEARD, frame, i] - live.envelopes[_BEND, i]
         )
 
 
@@ -118,19 +132,26 @@ def prepare_change(
     frame = min(frame, newest)
     first = max(frame - PAST_FRAMES, 0)
     count = newest + 1 - first
-    means = live.statistics[0, first : newest + 1].reshape((count, 2, N_SHAPES))
-    variances = live.statistics[1, first : newest + 1].reshape((count, 2, N_SHAPES))
+    means = live.statistics[MEANS, first : newest + 1].reshape((count, 2, N_SHAPES))
+    variances = live.statistics[VARIANCES, first : newest + 1].reshape((count, 2, N_SHAPES))
     generate(means, variances, plain(0), live.bands, live.trajectory)
-    heard, taken = live.cepstra[0, frame], live.cepstra[1 if any_source else 0, frame]
+    heard, taken = (
+        live.cepstra[HEARD, frame],
+        live.cepstra[NORMALISED if any_source else HEARD, frame],
+    )
     for i in range(N_CEPSTRA):
-        live.bend[1, i] = heard[i] + (live.bend[0, i] if contours[1, frame] > 0 else 0.0)
-    amount = strength * presence(live.onsets[1])
+        live.envelopes[_BENT, i] = heard[i] + (
+            live.envelopes[_BEND, i] if contours[TARGET_HZ, frame] > 0 else 0.0
+        )
+    wanted = live.envelopes[_WANTED]
+    calibrate_frame(live.calibration, live.trajectory[frame - first], taken, heard[0], wanted)
+    amount = strength * presence(live.onsets[_FRAMES_SINCE_SPEECH])
     compose_change(
-        live.finish,
-        live.trajectory[frame - first],
-        taken,
-        live.bend[1],
+        live.designer,
+        wanted,
+        heard[0],
+        live.envelopes[_BENT],
         amount,
-        contours[0, frame] > 0,
+        contours[SOURCE_HZ, frame] > 0,
         live.change[0],
     )

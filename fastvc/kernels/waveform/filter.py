@@ -14,10 +14,12 @@ from fastvc.kernels import simd
 from fastvc.kernels.jit import inline, kernel
 from fastvc.kernels.linear import TILE_ROWS, multiply_rows
 from fastvc.kernels.simd import load8, store
-from fastvc.kernels.spectra.fft import Fft, inverse_real_fft, real_fft
+from fastvc.kernels.spectra.fft import IMAGINARY, REAL, Fft, inverse_real_fft, real_fft
 from fastvc.kernels.vector_math import cos_and_sin_turns, exp
 
 _MAX_LOG_GAIN = 4.6  # 40 dB
+_INPUT, _PRODUCT = range(2)  # the spectra
+_OLD, _NEW = range(2)  # the responses that a hop is filtered by
 
 
 class Filter(NamedTuple):
@@ -37,21 +39,21 @@ def _respond(log_response: Float32, response: Float32) -> None:
     for k in range(0, width - 8, 8):
         gain = exp(simd.minimum(load8(log_response, width + k), _MAX_LOG_GAIN))
         cosine, sine = cos_and_sin_turns(load8(log_response, k))
-        store(response, (0, k), gain * cosine)
-        store(response, (1, k), gain * sine)
+        store(response, (REAL, k), gain * cosine)
+        store(response, (IMAGINARY, k), gain * sine)
 
 
 @inline
 def _multiply_spectra(a: Float32, b: Float32, out: Float32) -> None:
     for k in range(0, a.shape[1] - 8, 8):
         a_re, a_im, b_re, b_im = (
-            load8(a, (0, k)),
-            load8(a, (1, k)),
-            load8(b, (0, k)),
-            load8(b, (1, k)),
+            load8(a, (REAL, k)),
+            load8(a, (IMAGINARY, k)),
+            load8(b, (REAL, k)),
+            load8(b, (IMAGINARY, k)),
         )
-        store(out, (0, k), a_re * b_re - a_im * b_im)
-        store(out, (1, k), a_re * b_im + a_im * b_re)
+        store(out, (REAL, k), a_re * b_re - a_im * b_im)
+        store(out, (IMAGINARY, k), a_re * b_im + a_im * b_re)
 
 
 @kernel
@@ -67,11 +69,13 @@ def filter_hops(
         if row % TILE_ROWS == 0:
             multiply_rows(changes[row : row + TILE_ROWS], filter_.basis, filter_.log_response)
         _respond(filter_.log_response[row % TILE_ROWS], filter_.responses[hop % 2])
-        real_fft(filter_.fft, samples[stop - size : stop], spectra[0])
+        real_fft(filter_.fft, samples[stop - size : stop], spectra[_INPUT])
         for end in range(2):
-            _multiply_spectra(spectra[0], filter_.responses[(hop + 1 + end) % 2], spectra[1])
-            inverse_real_fft(filter_.fft, spectra[1], filter_.filtered[end])
-        old, new = filter_.filtered[0, start - stop :], filter_.filtered[1, start - stop :]
+            _multiply_spectra(
+                spectra[_INPUT], filter_.responses[(hop + 1 + end) % 2], spectra[_PRODUCT]
+            )
+            inverse_real_fft(filter_.fft, spectra[_PRODUCT], filter_.filtered[end])
+        old, new = filter_.filtered[_OLD, start - stop :], filter_.filtered[_NEW, start - stop :]
         target, step = out[start:stop], np.float32(1 / (stop - start))
         for i in range(target.size):
             target[i] = old[i] + (new[i] - old[i]) * (step * np.float32(np.int32(i)))

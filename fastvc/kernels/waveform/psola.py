@@ -2,7 +2,8 @@
 
 Source marks follow the waveform by cross-correlation, one period apart. Output marks are one
 target period apart, and each takes the grain of the nearest source mark, delayed by a fraction
-of a sample where needed. Unvoiced sound is copied. Positions are in samples of the audio's rate.
+of a sample where needed. Unvoiced sound is copied, with a jump whenever it has strayed from the
+time map. Positions are in samples of the audio's rate.
 """
 
 import math
@@ -20,12 +21,14 @@ from fastvc.kernels.vector_math import LANES, cos_and_sin_turns, hann
 
 # The state's first four entries are positions.
 OUTPUT_MARK, GRAIN_MARK, OLDER_MARK, NEWER_MARK, IS_VOICED, GAIN, POWER_IN, POWER_OUT = range(8)
-N_POSITIONS, STATE_SIZE = 4, 8
+COPY_LEAD = 8  # the whole samples by which unvoiced sound is read ahead of the output
+N_POSITIONS, STATE_SIZE = 4, 9
 WORK_SIZE = 2048
 _TAPS, _PHASES = 10, 32
 _MATCH_PERIODS = 1.5  # the length of waveform that is matched
 _SEARCH_SHARE = 0.12  # of a period, on either side of the tracker's estimate
 _LEVEL_TIME_S = 0.02
+_MOST_STRAY_S, _MOST_OVERSHOOT_S, _JUMP_FADE_S = 0.004, 0.008, 0.003
 
 
 def _delay_filters() -> Float32:
@@ -45,7 +48,8 @@ class Shifter(NamedTuple):
     analysis_origin: int
     analysis_rate: int
     source_hz: Float32
-    target_hz: Float32  # zero where the audio is to be copied
+    target_hz: Float32  # in the output's frames; zero where the audio is to be copied
+    leads: Float64  # the time map: in each of those frames, the input's position less the output's
     lookahead: float  # how far past an output mark the input is known
     state: Float64
     work: Float32
@@ -55,11 +59,23 @@ class Shifter(NamedTuple):
 @inline
 def _hz_at(contour: Float32, position: float, rate: int, frames: int) -> float:
     """Interpolate between voiced frames. Beside an unvoiced frame, take the voiced one."""
+    frames = min(frames, contour.size)
     frame = min(max(position * FRAME_RATE / rate, 0.0), frames - 1.0)
     before, after = contour[int(frame)], contour[min(int(frame) + 1, frames - 1)]
     if before > 0 and after > 0:
         return before + (frame - int(frame)) * (after - before)
     return max(before, after)
+
+
+@inline
+def _lead_at(shifter: Shifter, position: float) -> float:
+    """How far the input is ahead at this position of the output. The last lead holds for good."""
+    leads, last = shifter.leads, shifter.leads.size - 1
+    if not last:
+        return leads[0]
+    frame = min(max(position * FRAME_RATE / shifter.rate, 0.0), last)
+    before, after = leads[int(frame)], leads[min(int(frame) + 1, last)]
+    return before + (frame - int(frame)) * (after - before)
 
 
 @inline
@@ -108,14 +124,15 @@ def _match_period(x: Float32, mark: float, period: float, work: Float32) -> tupl
 def _choose_grain(shifter: Shifter, mark: float, step: float, frames: int) -> tuple[float, float]:
     """Follow the source's marks up to `mark`; return it, adjusted, and its grain's centre."""
     state, scale = shifter.state, shifter.analysis_rate / shifter.rate
-    horizon = state[OUTPUT_MARK] + shifter.lookahead
+    lead = _lead_at(shifter, mark)
+    horizon = state[OUTPUT_MARK] + lead + shifter.lookahead
     while True:
         newest = state[NEWER_MARK]
         hz = _hz_at(
             shifter.source_hz, newest + 0.5 * (newest - state[OLDER_MARK]), shifter.rate, frames
         )
         period = shifter.rate / hz if hz > 0 else newest - state[OLDER_MARK]
-        if newest + 0.5 * period > mark or newest + period > horizon:
+        if newest + 0.5 * period > mark + lead or newest + period > horizon:
             return mark, newest
         pull = 0.0
         if newest + 1.5 * period < horizon:
@@ -141,11 +158,11 @@ def _delayed(x: Float32, index: int, taps: Float32) -> Vector:
 def _join(shifter: Shifter, mark: float, grain: float, width: float, final_gain: float) -> None:
     """Fade the last grain out and the one for `mark` in, over the samples between the marks."""
     state, x = shifter.state, shifter.samples
-    last_mark = state[OUTPUT_MARK]
+    last_mark, lead = state[OUTPUT_MARK], _lead_at(shifter, state[OUTPUT_MARK])
     old_shift, old_phase = divmod(round((state[GRAIN_MARK] - last_mark) * _PHASES), _PHASES)
     new_shift, new_phase = divmod(round((grain - mark) * _PHASES), _PHASES)
     old_taps, new_taps = _DELAY_FILTERS[old_phase], _DELAY_FILTERS[new_phase]
-    fall_width = max(min(width, last_mark + shifter.lookahead - state[GRAIN_MARK]), 1.0)
+    fall_width = max(min(width, last_mark + lead + shifter.lookahead - state[GRAIN_MARK]), 1.0)
     length, slope = mark - last_mark, (final_gain - state[GAIN]) / (mark - last_mark)
     unknown = int(max(length - shifter.lookahead, 0.0))
     energy_in = energy_out = splat8(0.0)
@@ -155,7 +172,7 @@ def _join(shifter: Shifter, mark: float, grain: float, width: float, final_gain:
         y = _delayed(x, at + old_shift, old_taps) * hann(since * (1 / fall_width))
         y += _delayed(x, at + new_shift, new_taps) * hann((length - since) * (1 / width))
         store(shifter.out, shifter.origin + n, y * (state[GAIN] + slope * since))
-        original = load8(x, shifter.origin + n - unknown)
+        original = load8(x, shifter.origin + n + int(lead) - unknown)
         energy_in += where_less(since, length, original * original, 0.0)
         energy_out += where_less(since, length, y * y, 0.0)
     keep = math.exp(-length / (_LEVEL_TIME_S * shifter.rate))
@@ -165,27 +182,60 @@ def _join(shifter: Shifter, mark: float, grain: float, width: float, final_gain:
 
 
 @inline
+def _scatter(position: int) -> float:
+    """A number from 0 to 1 that looks random."""
+    mixed = position * 2654435761 % (1 << 32)
+    return (mixed ^ mixed >> 15) * 1103515245 % (1 << 32) / (1 << 32)
+
+
+@inline
+def _jump(shifter: Shifter, start: int, stray: float) -> None:
+    """Fade to unvoiced sound from past the time map. Jumps of one length would make it buzz."""
+    state, x, count = shifter.state, shifter.samples, int(_JUMP_FADE_S * shifter.rate)
+    overshoot = math.copysign(_scatter(start) * _MOST_OVERSHOOT_S * shifter.rate, stray)
+    at, lead = shifter.origin + start, round(state[COPY_LEAD] + stray + overshoot)
+    old, new, out = x[at + int(state[COPY_LEAD]) :], x[at + lead :], shifter.out[at:]
+    product, energy = 0.0, 1e-30
+    for i in range(count):
+        product += 2 * old[i] * new[i]
+        energy += old[i] ** 2 + new[i] ** 2
+    unlikeness = 1 - max(product / energy, 0.0)
+    for i in range(count):
+        share = (i + 0.5) / count
+        power = 1 - 2 * share * (1 - share) * unlikeness  # unlike sounds dip in a plain fade
+        out[i] = (old[i] + share * (new[i] - old[i])) / math.sqrt(power)
+    state[OUTPUT_MARK], state[COPY_LEAD] = start + count, lead
+
+
+@inline
 def _copy_or_begin(shifter: Shifter, frames: int) -> None:
     """Copy a frame of unvoiced sound, or copy up to the first pulse of a voiced stretch."""
-    state, x, origin = shifter.state, shifter.samples, shifter.origin
-    start = math.ceil(state[OUTPUT_MARK])
-    frame = start * FRAME_RATE // shifter.rate + 1
-    stop = -(-frame * shifter.rate // FRAME_RATE)
-    source_hz = shifter.source_hz[min(frame, frames - 1)]
-    if source_hz > 0 and shifter.target_hz[min(frame, frames - 1)] > 0:
-        period = shifter.rate / source_hz
+    state, x, rate = shifter.state, shifter.samples, shifter.rate
+    start, copy_lead = math.ceil(state[OUTPUT_MARK]), int(state[COPY_LEAD])
+    origin = shifter.origin + copy_lead
+    frame = start * FRAME_RATE // rate + 1
+    stop = -(-frame * rate // FRAME_RATE)
+    source_frame = frame + round(_lead_at(shifter, stop) * FRAME_RATE / rate)
+    source_hz = shifter.source_hz[min(source_frame, frames - 1, shifter.source_hz.size - 1)]
+    stray = _lead_at(shifter, start) - copy_lead
+    if source_hz > 0 and shifter.target_hz[min(frame, frames - 1, shifter.target_hz.size - 1)] > 0:
+        period = rate / source_hz
         stop = start + 1
         for n in range(stop, start + int(min(period, 0.5 * shifter.lookahead)) + 1):
             stop = n if abs(x[origin + n]) > abs(x[origin + stop]) else stop
-        state[GRAIN_MARK], state[OLDER_MARK], state[NEWER_MARK] = stop, stop - period, stop
+        pulse = stop + copy_lead
+        state[GRAIN_MARK], state[OLDER_MARK], state[NEWER_MARK] = pulse, pulse - period, pulse
         state[IS_VOICED], state[GAIN], state[POWER_IN], state[POWER_OUT] = 1, 1, 0, 0
-    copy(x[origin + start : origin + stop], shifter.out[origin + start :])
+    elif abs(stray) > _MOST_STRAY_S * rate:
+        _jump(shifter, start, stray)
+        return
+    copy(x[origin + start : origin + stop], shifter.out[shifter.origin + start :])
     state[OUTPUT_MARK] = stop
 
 
 @kernel
 def shift_pitch(shifter: Shifter, until: int, frames: int) -> None:
-    """Render at least up to sample `until`, from the first `frames` frames of both contours."""
+    """Render at least up to sample `until`, from at most `frames` frames of each contour."""
     state, rate = shifter.state, shifter.rate
     while state[OUTPUT_MARK] < until:
         if not state[IS_VOICED]:
@@ -202,5 +252,6 @@ def shift_pitch(shifter: Shifter, until: int, frames: int) -> None:
             _join(shifter, mark, grain, min(period, mark - last_mark), min(max(gain, 0.6), 2.0))
         else:
             mark = last_mark + min(period, 0.5 * shifter.lookahead)
-            _join(shifter, mark, mark, mark - last_mark, 1.0)
+            state[COPY_LEAD] = round(_lead_at(shifter, mark))
+            _join(shifter, mark, mark + state[COPY_LEAD], mark - last_mark, 1.0)
             state[IS_VOICED] = 0

@@ -1,16 +1,16 @@
-"""Learning a timbre mapping."""
+"""Learning the mixture and its corrections."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 
 import numpy as np
 
 from fastvc.arrays import Float32, Float64, Floats
-from fastvc.conversion.timbre.frames import Spectra, Speech, speech_seconds, with_deltas
-from fastvc.conversion.timbre.mixture import MAX_COMPONENTS, JointMixture
-from fastvc.conversion.timbre.model import TimbreModel
-from fastvc.conversion.timbre.pairing import Pairs, pair_freely, pair_in_time
+from fastvc.conversion.frames import Frames
+from fastvc.conversion.timbre.gmm.mapping import GmmMapping
+from fastvc.conversion.timbre.gmm.mixture import MAX_COMPONENTS, JointMixture
+from fastvc.conversion.timbre.gmm.pairing import Pairs, pair_freely, pair_in_time
+from fastvc.conversion.timbre.gmm.speech import Speech, speech_seconds, training_frames, with_deltas
 from fastvc.dsp import envelope
 from fastvc.errors import InputError
 from fastvc.kernels.conversion.timbre import N_CEPSTRA
@@ -26,17 +26,7 @@ _WARP_SPREAD = 0.05  # the error expected of a warp that is guessed from pitch
 _DISGUISE = 1.15  # noise, against each coefficient's own spread, from the twelfth on
 
 
-def _in_band(utterances: Sequence[Spectra], n_points: int) -> list[Spectra]:
-    """Level out what lies above the band that the model will have."""
-    if n_points == envelope.N_POINTS:
-        return list(utterances)
-    levelling = (
-        envelope.log_power_basis(N_CEPSTRA) @ envelope.cepstral_transform(N_CEPSTRA, n_points)[:-1]
-    )
-    return [replace(u, cepstra=u.cepstra @ levelling.astype(np.float32)) for u in utterances]
-
-
-def _check_amount(utterances: Sequence[Spectra], role: str) -> None:
+def _check_amount(utterances: Sequence[Frames], role: str) -> None:
     if (seconds := speech_seconds(utterances)) < MIN_SPEECH_S:
         raise InputError(
             f"the {role} is too short: it has {seconds:.1f} s of speech, and timbre needs at least "
@@ -85,20 +75,18 @@ def _level_weights(source: Speech, target: Speech, pairs: Pairs) -> Float64:
     return weights
 
 
-def fit_timbre(
-    source: Sequence[Spectra] | None,
-    target: Sequence[Spectra],
-    n_points: int,
+def fit_mapping(
+    source: Sequence[Frames] | None,
+    target: Sequence[Frames],
     parallel: bool,
     executor: Executor | None,
-) -> TimbreModel:
-    """Learn the band that the envelope's first `n_points` cover."""
+) -> GmmMapping:
     sides = {"target": target} if source is None else {"source": source, "target": target}
     for role, side in sides.items():
-        sides[role] = _in_band(side, n_points)
-        _check_amount(sides[role], role)
+        _check_amount(side, role)
     shares = {
-        role: min(1, MAX_FRAMES / sum(u.speech.size for u in side)) for role, side in sides.items()
+        role: min(1, MAX_FRAMES / sum(training_frames(u).size for u in side))
+        for role, side in sides.items()
     }
     speech = {
         role: Speech(side, min(shares.values()) if parallel else shares[role])
@@ -125,6 +113,4 @@ def fit_timbre(
     )
     scales, offsets = _global_variance(mixture, inputs, ours, theirs, executor)
     covariance = np.cov(ours.cepstra[ours.frames], rowvar=False)
-    return TimbreModel(
-        mixture, scales, offsets, level_weights, mean.astype(np.float64), covariance, n_points
-    )
+    return GmmMapping(mixture, scales, offsets, level_weights, mean.astype(np.float64), covariance)

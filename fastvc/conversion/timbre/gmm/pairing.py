@@ -1,17 +1,18 @@
 """Pairing the frames of two speakers, with shared sentences or without."""
 
 from concurrent.futures import Executor
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from fastvc.arrays import Float32, Float64, Floats, Int64
 from fastvc.batch.mapping import ordered_map
-from fastvc.conversion.timbre.frames import Speech, with_deltas
-from fastvc.conversion.timbre.mixture import JointMixture
+from fastvc.conversion.timbre.gmm.mixture import JointMixture
+from fastvc.conversion.timbre.gmm.speech import Speech, with_deltas
 from fastvc.dsp.envelope import warping_matrix
 from fastvc.kernels.conversion.timbre import N_CEPSTRA
-from fastvc.stats.dtw import dtw
+from fastvc.stats.dtw import pair_readings
 from fastvc.stats.mlpg import stack_context
 from fastvc.stats.neighbors import find_neighbors
 
@@ -128,14 +129,8 @@ def pair_in_time(source: Speech, target: Speech, executor: Executor | None) -> P
     ]
 
     def align(shapes: Floats) -> Pairs:
-        def run(reading: Pairs) -> Pairs:
-            x, y = (
-                shapes[reading[0], :_CONVERTED_CEPSTRA],
-                target.cepstra[reading[1], 1 : _CONVERTED_CEPSTRA + 1],
-            )
-            i, j = dtw(x - x.mean(axis=0), y - y.mean(axis=0))
-            return reading[0][i], reading[1][j]
-
+        x, y = shapes[:, :_CONVERTED_CEPSTRA], target.cepstra[:, 1 : _CONVERTED_CEPSTRA + 1]
+        run = partial(pair_readings, x, y)
         i, j = zip(*ordered_map(run, readings, executor), strict=True)
         return np.concatenate(i), np.concatenate(j)
 

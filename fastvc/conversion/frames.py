@@ -1,0 +1,121 @@
+"""The value that passes between the stages of training and conversion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from fastvc.arrays import Float32, Float64, Int64, Mask
+from fastvc.conversion.pitch.contour import Contour
+from fastvc.dsp.envelope import N_POINTS, POINTS_HZ, SPACINGS_HZ, log_power_basis
+from fastvc.dsp.timing import TimeMap
+from fastvc.kernels.conversion.timbre import N_CEPSTRA, SPEECH_REACH_FRAMES
+
+CONTENT_STRIDE = 4  # 20 ms
+_SPEECH_RANGE_DB = 30.0  # below the mean power
+_BASIS, _WIDTHS = log_power_basis(N_CEPSTRA).astype(np.float32), SPACINGS_HZ.astype(np.float32)
+
+
+class Measurement(NamedTuple):
+    """What an envelope was fitted to, and how, so that a generator can measure its work alike."""
+
+    log_powers: Float32  # (rows, points + 1)
+    transform: Float32  # from those to mel-cepstra
+
+
+def _empty() -> Float32:
+    return np.zeros((0, 0), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """A stretch of speech, as it was heard or as it is wanted. Frame i is centred on i * 5 ms.
+
+    Attributes:
+        f0_hz: For each frame; 0 where unvoiced.
+        level_db: For each frame.
+        envelope: Shape (rows, 32): mel-cepstra as from `mel_cepstra`, of every `stride`-th frame.
+        stride: 1 in training, and 2 in conversion.
+        n_points: The band: how many of the envelope's 80 mel-spaced points it covers.
+        content: What the timbre method's `encode` made of the audio, a row every 20 ms.
+        mfccs: For each frame, where frames are to be paired.
+        register_offset: In conversion from any source, how far the speaker's mean log F0 around
+            each frame lies above the target's. Otherwise None.
+        measurement: In conversion, what the heard envelope was fitted to.
+        time_map: Where among the heard frames each of these lies; None if they are the same.
+
+    A matrix that was not asked for is empty.
+    """
+
+    f0_hz: Float32
+    level_db: Float32
+    envelope: Float32 = field(default_factory=_empty)
+    stride: int = 1
+    n_points: int = N_POINTS
+    content: Float32 = field(default_factory=_empty)
+    mfccs: Float32 = field(default_factory=_empty)
+    register_offset: Float64 | None = None
+    measurement: Measurement | None = None
+    time_map: TimeMap | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The frames of a recording's segments, end to end."""
+        names = "f0_hz", "level_db", "envelope", "content", "mfccs"
+        arrays: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in names
+        }
+        return replace(parts[0], n_points=max(part.n_points for part in parts), **arrays)
+
+    @property
+    def band_hz(self) -> float:
+        """The highest frequency at which the envelope is known."""
+        return float(POINTS_HZ[self.n_points - 1])
+
+    @cached_property
+    def voiced(self) -> Mask:
+        """For each frame."""
+        return self.f0_hz > 0
+
+    @cached_property
+    def _near_voice(self) -> Mask:
+        counts = np.cumsum(np.pad(self.voiced, (SPEECH_REACH_FRAMES + 1, SPEECH_REACH_FRAMES)))
+        return (counts[2 * SPEECH_REACH_FRAMES + 1 :] > counts[: self.voiced.size])[:: self.stride]
+
+    @cached_property
+    def relative_db(self) -> Float32:
+        """The power of each row of the envelope, against the mean near voiced frames."""
+        powers = np.exp(self.envelope @ _BASIS) @ _WIDTHS
+        return 10 * np.log10(powers / powers[self._near_voice if self.voiced.any() else ...].mean())
+
+    @cached_property
+    def speech(self) -> Int64:
+        """The rows of the envelope that are not pauses."""
+        return np.flatnonzero(self._near_voice & (self.relative_db > -_SPEECH_RANGE_DB))
+
+    def contour(self) -> Contour:
+        """The frames as a pitch method sees them."""
+        return Contour.of_audio(self.f0_hz, self.level_db, self.mfccs if self.mfccs.size else None)
+
+    def retimed(self, time_map: TimeMap | None) -> "Frames":
+        """What a generator reads of these frames, on the output's grid."""
+        if time_map is None:
+            return self
+
+        def moved(rows: Float32, stride: int) -> Float32:
+            return time_map.interpolated(rows, stride) if rows.size else rows
+
+        measured = self.measurement
+        return Frames(
+            time_map.contour(self.f0_hz),
+            moved(self.level_db, 1),
+            moved(self.envelope, self.stride),
+            self.stride,
+            self.n_points,
+            moved(self.content, CONTENT_STRIDE),
+            measurement=measured
+            and measured._replace(log_powers=moved(measured.log_powers, self.stride)),
+            time_map=time_map,
+        )
