@@ -15,31 +15,32 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 Vector: TypeAlias = Any
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOATS = {types.float32: _FLOAT, types.float64: ir.DoubleType()}
 
 
-class _VectorType(types.Type):
+class VectorType(types.Type):
     def __init__(self, lanes: int, scalar: Any = types.float32) -> None:
         self.lanes, self.scalar = lanes, scalar
-        self.llvm = ir.VectorType(_FLOAT if scalar == types.float32 else ir.DoubleType(), lanes)
+        self.llvm = ir.VectorType(_FLOATS.get(scalar) or ir.IntType(scalar.bitwidth), lanes)
         super().__init__(f"{scalar}x{lanes}")
 
 
-@register_model(_VectorType)
+@register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: _VectorType) -> None:
+    def __init__(self, manager: Any, vector: VectorType) -> None:
         super().__init__(manager, vector, vector.llvm)
 
 
-def _integers(values: Sequence[int]) -> ir.Constant:
+def integers(values: Sequence[int]) -> ir.Constant:
     return ir.Constant(ir.VectorType(_INT, len(values)), list(values))
 
 
-def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: _VectorType) -> Any:
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: VectorType) -> Any:
     if kind == vector:
         return value
     scalar = context.cast(builder, value, kind, vector.scalar)
     first = builder.insert_element(ir.Constant(vector.llvm, None), scalar, _INT(0))
-    return builder.shuffle_vector(first, first, _integers([0] * vector.lanes))
+    return builder.shuffle_vector(first, first, integers([0] * vector.lanes))
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any, flags: Sequence[str] = ()) -> Any:
@@ -49,7 +50,7 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, flags: Sequence
     return builder.call(function, arguments, fastmath=flags)
 
 
-def _address(context: Any, builder: Any, kinds: Any, values: Any, vector: _VectorType) -> Any:
+def address_of(context: Any, builder: Any, kinds: Any, values: Any, vector: VectorType) -> Any:
     """Point at `array[index]`. Under NUMBA_BOUNDSCHECK, check the vector's first and last lane."""
     array = context.make_array(kinds[0])(context, builder, values[0])
     is_tuple = isinstance(kinds[1], types.BaseTuple)
@@ -66,22 +67,24 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any, vector: _Vecto
     return builder.bitcast(pointer, vector.llvm.as_pointer())
 
 
-def _holds(array: Any, vector: _VectorType) -> bool:
+def _holds(array: Any, vector: VectorType) -> bool:
     return isinstance(array, types.Array) and array.dtype == vector.scalar and array.layout == "C"
 
 
-def _loader(vector: _VectorType) -> Any:
+def loader(vector: VectorType) -> Any:
     @intrinsic
     def load(_: Any, array: Any, index: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return builder.load(_address(context, builder, signature.args, values, vector), align=4)
+            return builder.load(
+                address_of(context, builder, signature.args, values, vector), align=4
+            )
 
         return (vector(array, index), emit) if _holds(array, vector) else None
 
     return load
 
 
-def _splatter(vector: _VectorType) -> Any:
+def _splatter(vector: VectorType) -> Any:
     @intrinsic
     def splat(_: Any, scalar: Any) -> Any:
         def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
@@ -92,19 +95,19 @@ def _splatter(vector: _VectorType) -> Any:
     return splat
 
 
-load8, load16 = _loader(_VectorType(8)), _loader(_VectorType(16))
-splat8, splat16 = _splatter(_VectorType(8)), _splatter(_VectorType(16))
-_DOUBLES = _VectorType(4, types.float64)  # for arithmetic only
-load_doubles, splat_doubles = _loader(_DOUBLES), _splatter(_DOUBLES)
+load8, load16 = loader(VectorType(8)), loader(VectorType(16))
+splat8, splat16 = _splatter(VectorType(8)), _splatter(VectorType(16))
+_DOUBLES = VectorType(4, types.float64)  # for arithmetic only
+load_doubles, splat_doubles = loader(_DOUBLES), _splatter(_DOUBLES)
 
 
 @intrinsic
 def load16_bytes(_: Any, array: Any, index: Any) -> Any:
     """Sixteen int8 values, as floats."""
-    vector = _VectorType(16)
+    vector = VectorType(16)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature.args, values, vector)
+        address = address_of(context, builder, signature.args, values, vector)
         address = builder.bitcast(address, ir.VectorType(ir.IntType(8), 16).as_pointer())
         return builder.sitofp(builder.load(address, align=1), vector.llvm)
 
@@ -115,7 +118,7 @@ def load16_bytes(_: Any, array: Any, index: Any) -> Any:
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(
-            values[2], _address(context, builder, signature.args, values, vector), align=4
+            values[2], address_of(context, builder, signature.args, values, vector), align=4
         )
 
     return (types.void(array, index, vector), emit) if _holds(array, vector) else None
@@ -125,7 +128,7 @@ def _lanewise(operation: Callable[..., Any], result: Any = None) -> Any:
     """Turn `operation(builder, *vectors)` into an intrinsic that also takes scalars."""
 
     def resolve(*kinds: Any) -> Any:
-        vector = next(kind for kind in kinds if isinstance(kind, _VectorType))
+        vector = next(kind for kind in kinds if isinstance(kind, VectorType))
 
         def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
             pairs = zip(values, kinds, strict=True)
@@ -152,11 +155,11 @@ _OPERATORS = {
 def _define_operator(symbol: Any, instruction: str) -> None:
     @type_callable(symbol)
     def resolve(_: Any) -> Any:
-        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, _VectorType)), None)
+        return lambda a, b: next((kind for kind in (a, b) if isinstance(kind, VectorType)), None)
 
-    @lower_builtin(symbol, _VectorType, _VectorType)
-    @lower_builtin(symbol, _VectorType, types.Number)
-    @lower_builtin(symbol, types.Number, _VectorType)
+    @lower_builtin(symbol, VectorType, VectorType)
+    @lower_builtin(symbol, VectorType, types.Number)
+    @lower_builtin(symbol, types.Number, VectorType)
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values, signature.args, strict=True)
         a, b = (_as_vector(context, builder, *pair, signature.return_type) for pair in pairs)
@@ -169,7 +172,7 @@ for _instruction, _symbols in _OPERATORS.items():
 
 
 def _shuffle(lanes: Sequence[int]) -> Any:
-    return _lanewise(lambda ll, a, b: ll.shuffle_vector(a, b, _integers(lanes)))
+    return _lanewise(lambda ll, a, b: ll.shuffle_vector(a, b, integers(lanes)))
 
 
 def _less_bits(builder: Any, a: Any, b: Any) -> Any:
@@ -180,17 +183,17 @@ def _less_bits(builder: Any, a: Any, b: Any) -> Any:
 def _power_of_two(builder: Any, whole: Any) -> Any:
     lanes = whole.type.count
     exponent = builder.add(
-        builder.fptosi(whole, ir.VectorType(_INT, lanes)), _integers([127] * lanes)
+        builder.fptosi(whole, ir.VectorType(_INT, lanes)), integers([127] * lanes)
     )
-    return builder.bitcast(builder.shl(exponent, _integers([23] * lanes)), whole.type)
+    return builder.bitcast(builder.shl(exponent, integers([23] * lanes)), whole.type)
 
 
 def _exponent(builder: Any, value: Any) -> Any:
     lanes = value.type.count
     biased = builder.lshr(
-        builder.bitcast(value, ir.VectorType(_INT, lanes)), _integers([23] * lanes)
+        builder.bitcast(value, ir.VectorType(_INT, lanes)), integers([23] * lanes)
     )
-    return builder.sitofp(builder.sub(biased, _integers([127] * lanes)), value.type)
+    return builder.sitofp(builder.sub(biased, integers([127] * lanes)), value.type)
 
 
 # Of two 8-lane vectors.
@@ -202,7 +205,7 @@ low_halves, high_halves = (
     _shuffle([4, 5, 6, 7, 12, 13, 14, 15]),
 )
 evens, odds = _shuffle(range(0, 16, 2)), _shuffle(range(1, 16, 2))
-reverse = _lanewise(lambda ll, a: ll.shuffle_vector(a, a, _integers(range(a.type.count)[::-1])))
+reverse = _lanewise(lambda ll, a: ll.shuffle_vector(a, a, integers(range(a.type.count)[::-1])))
 
 minimum = _lanewise(lambda ll, a, b: ll.select(ll.fcmp_ordered("<", a, b), a, b))
 maximum = _lanewise(lambda ll, a, b: ll.select(ll.fcmp_ordered(">", a, b), a, b))
@@ -237,7 +240,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to bring `array[index]` into the cache."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature.args, values, _VectorType(1))
+        address = address_of(context, builder, signature.args, values, VectorType(1))
         arguments = builder.bitcast(address, cgutils.voidptr_t), _INT(0), _INT(3), _INT(1)
         kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
         builder.call(

@@ -1,0 +1,1 @@
+"""The content encoder, which hears what is said, whoever says it and wherever."""
