@@ -1,5 +1,6 @@
 """Running the shipped encoder. `recipes/encoder/` trains it."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +32,10 @@ class Encoding(NamedTuple):
 
     content: Float32  # (rows, 128), every 20 ms: what is said
     cues: Float32  # every 10 ms: what the properties read
+
+    def mapped(self, change: Callable[[Float32, int], Float32]) -> "Encoding":
+        """With `change(rows, stride)` applied to both matrices, to cut or to retime them."""
+        return Encoding(change(self.content, CONTENT_STRIDE), change(self.cues, CUE_STRIDE))
 
     @property
     def speech(self) -> Float32:

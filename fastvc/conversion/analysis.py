@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from fastvc.conversion.frames import CONTENT_STRIDE, Frames
+from fastvc.content.encoder import encode
+from fastvc.conversion.frames import Frames
 from fastvc.conversion.timbre.method import TimbreMethod
-from fastvc.conversion.timbre.model import encode
 from fastvc.dsp.envelope import cepstra_in_band
 from fastvc.dsp.mfcc import signal_mfcc
 from fastvc.dsp.pitch import PitchSettings
@@ -19,6 +19,7 @@ class Analysis:
     settings: PitchSettings
     with_mfccs: bool = False
     timbre: TimbreMethod | None = None
+    with_encoding: bool = False
 
     def __call__(self, recording: Recording) -> list[Frames]:
         """The frames of each segment of the recording."""
@@ -30,6 +31,9 @@ class Analysis:
         frames = Frames(own_frames(f0_hz, segment), own_frames(level_db, segment))
         if self.with_mfccs:
             frames = replace(frames, mfccs=own_frames(signal_mfcc(signal), segment))
+        if self.with_encoding:
+            own = encode(signal).mapped(lambda rows, stride: own_frames(rows, segment, stride))
+            frames = replace(frames, encoding=own)
         if self.timbre is None:
             return frames
         envelope, n_points = cepstra_in_band(signal, f0_hz, N_CEPSTRA)
@@ -37,5 +41,4 @@ class Analysis:
             frames,
             envelope=own_frames(envelope, segment),
             n_points=n_points,
-            content=own_frames(encode(self.timbre, signal), segment, CONTENT_STRIDE),
         )

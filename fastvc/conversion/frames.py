@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastvc.arrays import Float32, Float64, Int64, Mask
+from fastvc.content.encoder import Encoding
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.dsp.envelope import N_POINTS, POINTS_HZ, SPACINGS_HZ, log_power_basis
 from fastvc.dsp.timing import TimeMap
 from fastvc.kernels.conversion.timbre import N_CEPSTRA, SPEECH_REACH_FRAMES
 
-CONTENT_STRIDE = 4  # 20 ms
 _SPEECH_RANGE_DB = 30.0  # below the mean power
 _BASIS, _WIDTHS = log_power_basis(N_CEPSTRA).astype(np.float32), SPACINGS_HZ.astype(np.float32)
 
@@ -39,7 +39,8 @@ class Frames:
         envelope: Shape (rows, 32): mel-cepstra as from `mel_cepstra`, of every `stride`-th frame.
         stride: 1 in training, and 2 in conversion.
         n_points: The band: how many of the envelope's 80 mel-spaced points it covers.
-        content: What the timbre method's `encode` made of the audio, a row every 20 ms.
+        encoding: What the content encoder heard: always in training, and in conversion for a
+            timbre method that `needs_content`.
         mfccs: For each frame, where frames are to be paired.
         register_offset: In conversion from any source, how far the speaker's mean log F0 around
             each frame lies above the target's. Otherwise None.
@@ -54,7 +55,7 @@ class Frames:
     envelope: Float32 = field(default_factory=_empty)
     stride: int = 1
     n_points: int = N_POINTS
-    content: Float32 = field(default_factory=_empty)
+    encoding: Encoding | None = None
     mfccs: Float32 = field(default_factory=_empty)
     register_offset: Float64 | None = None
     measurement: Measurement | None = None
@@ -63,10 +64,12 @@ class Frames:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The frames of a recording's segments, end to end."""
-        names = "f0_hz", "level_db", "envelope", "content", "mfccs"
+        names = "f0_hz", "level_db", "envelope", "mfccs"
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in names
         }
+        if encodings := [part.encoding for part in parts if part.encoding]:
+            arrays["encoding"] = Encoding(*map(np.concatenate, zip(*encodings, strict=True)))
         return replace(parts[0], n_points=max(part.n_points for part in parts), **arrays)
 
     @property
@@ -114,7 +117,7 @@ class Frames:
             moved(self.envelope, self.stride),
             self.stride,
             self.n_points,
-            moved(self.content, CONTENT_STRIDE),
+            self.encoding and self.encoding.mapped(moved),
             measurement=measured
             and measured._replace(log_powers=moved(measured.log_powers, self.stride)),
             time_map=time_map,

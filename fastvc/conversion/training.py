@@ -81,7 +81,7 @@ def train(
         shared, cause = pair_by_stem(ours, theirs), "the other speaker has no file of this name"
         warn_left_out(f"{recording.label}: {cause}" for recording in unpaired(ours, theirs))
         ours, theirs = map(list, zip(*shared, strict=True))
-    analysis = Analysis(settings, parallel or method.needs_features, timbre_method)
+    analysis = Analysis(settings, parallel or method.needs_features, timbre_method, True)
 
     with single_threaded_blas():
         with hire(analysis, workers, executor) as workforce:

@@ -4,7 +4,7 @@ import dataclasses
 from abc import abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, ClassVar
 
 from fastvc.arrays import Float32, Floats
 from fastvc.conversion.frames import Frames
@@ -23,6 +23,8 @@ class TimbreMethod(Method):
     A method holds only options, as dataclass fields of JSON types. What it learns is a dictionary
     of arrays, which the model file stores.
     """
+
+    needs_content: ClassVar[bool] = False  # whether `predict` reads `Frames.encoding`
 
     def __init_subclass__(cls) -> None:
         METHODS.add(cls)
@@ -50,10 +52,6 @@ class TimbreMethod(Method):
     def prepare(self, parameters: Parameters) -> Any:
         """Check the arrays, and derive from them, once, what `predict` is given as `parameters`."""
         return parameters
-
-    def encode(self, audio: Float32) -> Floats | None:
-        """Features of audio at 16 kHz, for `Frames.content`: `len(audio) // 320 + 1` rows."""
-        return None
 
     def narrow_transform(self, parameters: Any, n_points: int) -> Float32:
         """The matrix from log powers to the envelope, for a band narrower than the model's.

@@ -9,12 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from fastvc.arrays import Float32, as_contiguous
-from fastvc.audio import ANALYSIS_RATE
-from fastvc.conversion.frames import CONTENT_STRIDE, Frames, Measurement
+from fastvc.conversion.frames import Frames, Measurement
 from fastvc.conversion.methods import Parameters, describe
 from fastvc.conversion.timbre.method import METHODS, TimbreMethod
 from fastvc.dsp import envelope
-from fastvc.dsp.signal import Signal, margin
+from fastvc.dsp.signal import Signal
 from fastvc.errors import InputError, ModelFileError
 from fastvc.io.model_file import Arrays, shaped
 from fastvc.kernels.conversion.timbre import N_CEPSTRA, STRIDE
@@ -22,21 +21,6 @@ from fastvc.kernels.conversion.timbre import N_CEPSTRA, STRIDE
 # The first files say only `true`. It still stands for this, so that a batch knows its model again.
 _FIRST_METHOD = {"method": "gmm", "options": {}}
 _BAND = "n_points"  # stored beside the method's own arrays
-
-
-def encode(method: TimbreMethod, signal: Signal) -> Float32:
-    """The method's own features of the audio; empty if it has none."""
-    size = signal.size * ANALYSIS_RATE // signal.rate
-    content = method.encode(signal.analysis[margin(ANALYSIS_RATE) :][:size])
-    if content is None:
-        return np.zeros((0, 0), np.float32)
-    rows, n_rows = as_contiguous(content, np.float32), -(-signal.n_frames // CONTENT_STRIDE)
-    if rows.ndim != 2 or len(rows) != n_rows:
-        raise InputError(
-            f"the {method.name} method must encode this audio as {n_rows} rows, one every 20 ms; "
-            f"got shape {rows.shape}"
-        )
-    return rows
 
 
 def _in_band(utterances: Sequence[Frames], n_points: int) -> list[Frames]:
@@ -95,16 +79,13 @@ class TimbreModel:
             envelope=envelope.to_cepstra(powers, transform),
             stride=STRIDE,
             n_points=n_points,
-            content=encode(self.method, signal),
             measurement=Measurement(powers, transform),
         )
 
     def convert(self, heard: Frames, f0_hz: Float32) -> Frames:
         """The frames that are wanted at this new pitch."""
         n_points = min(heard.n_points, self.n_points)
-        wanted = Frames(
-            f0_hz, heard.level_db, stride=heard.stride, n_points=n_points, content=heard.content
-        )
+        wanted = Frames(f0_hz, heard.level_db, stride=heard.stride, n_points=n_points)
         rows = as_contiguous(self.method.predict(self.prepared, heard, wanted), np.float32)
         if rows.shape != heard.envelope.shape or not np.isfinite(rows).all():
             raise InputError(
