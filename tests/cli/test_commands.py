@@ -37,7 +37,10 @@ def test_demo(cli, tmp_path):
             [MAN, WOMAN, "--pitch-only", "--pitch", "triframe"],
             "pitch='triframe', timbre=False, any_source=False",
         ),
-        (["--any-source", WOMAN], "pitch='intonation', timbre='gmm', any_source=True"),
+        (
+            ["--any-source", WOMAN, "--timbre", "gmm"],
+            "pitch='intonation', timbre='gmm', any_source=True",
+        ),
     ],
 )
 def test_train_then_convert(cli, tmp_path, inputs, arguments, expected):
