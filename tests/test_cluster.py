@@ -2,7 +2,7 @@ import pytest
 
 import fastvc
 from fastvc.batch import cluster
-from fastvc.batch.workforce import hire
+from fastvc.batch.workforce import open_workforce
 
 distributed = pytest.importorskip("distributed")
 
@@ -22,7 +22,7 @@ def client():
 def test_a_job_ends_when_its_last_worker_is_gone(client, monkeypatch, caplog):
     monkeypatch.setattr(cluster, "WORKER_WAIT_S", 0.2)
     monkeypatch.setattr(cluster, "_POLL_S", 0.05)
-    with hire(2, 1, client) as workforce:
+    with open_workforce(2, 1, client) as workforce:
         assert list(workforce.map(pow, [3])) == [8]
         client.cluster.scale(0)
         with pytest.raises(fastvc.FastvcError, match="has had no workers"):
@@ -32,10 +32,13 @@ def test_a_job_ends_when_its_last_worker_is_gone(client, monkeypatch, caplog):
 
 
 def test_workers_of_another_version_are_refused(client, monkeypatch):
-    with hire(2, 1, client) as workforce:
+    with open_workforce(2, 1, client) as workforce:
         monkeypatch.setattr(fastvc, "__version__", "99")  # as on a worker that joins later
         with pytest.raises(fastvc.FastvcError, match="worker has fastvc 99"):
             list(workforce.map(pow, [3]))
     monkeypatch.setattr(client, "run", lambda *_, **__: {"worker": "0.0.1"})
-    with pytest.raises(fastvc.FastvcError, match=r"worker has fastvc 0\.0\.1"), hire(2, 1, client):
+    with (
+        pytest.raises(fastvc.FastvcError, match=r"worker has fastvc 0\.0\.1"),
+        open_workforce(2, 1, client),
+    ):
         pass

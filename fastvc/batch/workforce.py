@@ -84,7 +84,7 @@ class Workforce(Generic[Shared]):
 
 
 @contextmanager
-def hire(
+def open_workforce(
     shared: Shared, workers: int | None, executor: Executor | Any
 ) -> Iterator[Workforce[Shared]]:
     """Use `executor`, which may be a Dask client, or else `workers` threads."""

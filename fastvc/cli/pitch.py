@@ -19,7 +19,7 @@ from fastvc.cli.options import (
 from fastvc.errors import InputError, check_free
 
 if TYPE_CHECKING:
-    from fastvc.conversion.extraction import Track
+    from fastvc.conversion.files.extraction import Track
 
 _MOST_PLOTTED = 8
 
@@ -50,7 +50,7 @@ def pitch(
     workers: Workers = None,
 ) -> None:
     """Track F0, and write or plot it. Without --output, print each recording's range."""
-    from fastvc.conversion.extraction import extract_f0
+    from fastvc.conversion.files.extraction import extract_f0
     from fastvc.dsp.pitch import PitchSettings
 
     if format is not None and output is None:

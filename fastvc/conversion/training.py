@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
-from fastvc.batch.workforce import hire
+from fastvc.batch.workforce import open_workforce
 from fastvc.conversion.alignment import align_readings
 from fastvc.conversion.analysis import Analysis
 from fastvc.conversion.converter import Converter
@@ -84,7 +84,7 @@ def train(
     analysis = Analysis(settings, parallel or method.needs_features, timbre_method, True)
 
     with single_threaded_blas():
-        with hire(analysis, workers, executor) as workforce:
+        with open_workforce(analysis, workers, executor) as workforce:
             recordings = [r if workforce.is_local else r.absolute() for r in (*ours, *theirs)]
             analysed = list(workforce.map(Analysis.__call__, recordings, _RECORDINGS_PER_TASK))
         if parallel:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, ScalarFormatter
 
 from fastvc.audio import HOP_S
-from fastvc.conversion.extraction import Track
+from fastvc.conversion.files.extraction import Track
 from fastvc.evaluation.plots import COLOURS
 
 _EMPTY_RANGE_HZ = 100, 200

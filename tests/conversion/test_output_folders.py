@@ -13,7 +13,7 @@ from signals import RATE
 
 import fastvc
 from fastvc import convert_files
-from fastvc.conversion import file_job, files
+from fastvc.conversion.files import batch, job
 from fastvc.conversion.rendering import Renderer
 from fastvc.io import writing
 
@@ -59,7 +59,7 @@ def test_a_short_output_is_renewed_and_a_trimmed_one_is_kept(run, inputs, out):
 
 def test_an_upgrade_renews_outputs_only_when_asked(run, inputs, monkeypatch):
     run(inputs)
-    monkeypatch.setattr(files, "__version__", "99")
+    monkeypatch.setattr(batch, "__version__", "99")
     assert [run(inputs), run(inputs, overwrite=True)] == ["sssss", "ccccc"]
 
 
@@ -71,7 +71,7 @@ def test_the_first_journals_are_honoured(run, tmp_path, out, monkeypatch):
             fastvc.write_audio(folder / name, np.zeros(160), RATE)
         os.utime(out / name, ns=(10**18, 10**18))
     converter, versions = fastvc.load(FIXTURES / "converter-1.npz"), {"a": (1, 2, 3, 4), "b": ()}
-    monkeypatch.setattr(files, "_version_of", lambda path: versions[Path(path).stem])
+    monkeypatch.setattr(batch, "_version_of", lambda path: versions[Path(path).stem])
     assert run(tmp_path / "in", converter=converter) == "sf"
     versions["a"] = ()  # by now the journal knows where this input is
     assert run(tmp_path / "in", converter=converter) == "cf"
@@ -101,7 +101,7 @@ def test_modes_are_kept_from_the_first_byte_and_read_only_files_stay(run, inputs
         modes.append(os.stat(path).st_mode & 0o777)
         return writing.write_channels(path, *arguments)
 
-    monkeypatch.setattr(file_job, "write_channels", write)
+    monkeypatch.setattr(job, "write_channels", write)
     assert run(inputs, semitones=1, overwrite=True, workers=1) == "cfccc"
     assert modes[0] == (out / "a.wav").stat().st_mode & 0o777 == 0o600
 

@@ -9,8 +9,8 @@ from fastvc.arrays import Float32
 from fastvc.batch.journal import taking_turns
 from fastvc.batch.mapping import ordered_map, thread_pool
 from fastvc.conversion.analysis import Analysis
-from fastvc.conversion.file_job import explain_write_failure
-from fastvc.conversion.file_plan import plan_outputs
+from fastvc.conversion.files.job import explain_write_failure
+from fastvc.conversion.files.plan import plan_outputs
 from fastvc.conversion.frames import Frames
 from fastvc.dsp.pitch import PitchSettings
 from fastvc.errors import InputError, check_free, explain_failure

@@ -11,12 +11,12 @@ from fastvc import __version__
 from fastvc.audio import check_rate
 from fastvc.batch.journal import OutputFolder, digest, open_outputs
 from fastvc.batch.mapping import count_workers
-from fastvc.batch.workforce import Workforce, hire
+from fastvc.batch.workforce import Workforce, open_workforce
 from fastvc.conversion.controls import Controls
 from fastvc.conversion.converter import Converter
-from fastvc.conversion.earlier_outputs import status_of, was_left_short
-from fastvc.conversion.file_job import FileJob, Outcome, explain_write_failure
-from fastvc.conversion.file_plan import Task, plan_files
+from fastvc.conversion.files.earlier_outputs import status_of, was_left_short
+from fastvc.conversion.files.job import FileJob, Outcome, explain_write_failure
+from fastvc.conversion.files.plan import Task, plan_files
 from fastvc.dsp.segments import Segment
 from fastvc.errors import InputError, check_free
 from fastvc.io.atomic import PathLike
@@ -223,7 +223,7 @@ def convert_files(
     with open_outputs(path, __version__) as folder:
         batch = _Batch(folder, tasks, settings, overwrite, progress)
         batch.sort_out()
-        with hire(job, workers, executor) as workforce:
+        with open_workforce(job, workers, executor) as workforce:
             left = {index: tasks[index] for index in batch.jobs}
             if not workforce.is_local:
                 left = {index: task.absolute() for index, task in left.items()}

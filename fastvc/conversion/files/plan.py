@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
-from fastvc.conversion.earlier_outputs import status_of, without_outputs
+from fastvc.conversion.files.earlier_outputs import status_of, without_outputs
 from fastvc.errors import InputError
 from fastvc.io.atomic import PathLike
 from fastvc.io.f0_files import F0_SUFFIXES

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fastvc.arrays import Float32
 from fastvc.batch.journal import scratch_path
-from fastvc.conversion.file_plan import Task
+from fastvc.conversion.files.plan import Task
 from fastvc.conversion.rendering import Renderer
 from fastvc.dsp.segments import Segment, Spread, split
 from fastvc.errors import InputError, explain_failure
