@@ -21,9 +21,6 @@ class Tilt(fastvc.TimbreMethod):
     nats: float = 0.4
     calls = []  # noqa: RUF012
 
-    def encode(self, audio):
-        return np.arange(len(audio) // 320 + 1)[:, None]
-
     def fit(self, source, target, parallel, executor):
         self.calls.append(("fit", source, target, parallel))
         return {"order": 1}
@@ -72,10 +69,9 @@ def test_what_a_method_is_given(train, sentence):
     n_frames = sentence.size // 80 + 1
     assert parallel
     assert source.envelope.shape == (n_frames, 32)
-    np.testing.assert_array_equal(source.content[:, 0], range(sentence.size // 320 + 1))
+    assert len(source.encoding.content) == sentence.size // 320 + 1
     _, heard, wanted = Tilt.calls[2]
     assert heard.envelope == pytest.approx(source.envelope[::2], abs=1e-3)
-    np.testing.assert_array_equal(heard.content, source.content)
     np.testing.assert_array_equal(wanted.f0_hz, converter.predict_f0(sentence, RATE))
     assert median_f0(wanted.f0_hz) > 1.5 * median_f0(heard.f0_hz)
 
@@ -98,7 +94,6 @@ def test_it_is_refused_by_streams_and_by_programs_that_lack_it(train, tmp_path, 
     [
         ("fit", lambda *_: {"order": np.nan}, "order must hold finite numbers"),
         ("fit", lambda *_: {"n_points": 1}, "must not call an array 'n_points'"),
-        ("encode", lambda *_: np.zeros((3, 1)), "one every 20 ms"),
         ("predict", lambda _, __, heard, ___: heard.envelope[1:], "finite mel-cepstra of shape"),
         ("predict", lambda _, __, heard, ___: heard.envelope * np.nan, "finite mel-cepstra"),
     ],
