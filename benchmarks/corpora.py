@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import fastvc
-from fastvc.demo.run import AUDIO_FOLDER
+from fastvc.demo import AUDIO_FOLDER
 
 RATE = 16_000
 ROOT = Path(os.environ["FASTVC_CORPORA"]) if os.environ.get("FASTVC_CORPORA") else None

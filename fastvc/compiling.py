@@ -6,7 +6,9 @@ from types import MappingProxyType
 import numpy as np
 
 from fastvc.conversion.training import train
+from fastvc.demo import AUDIO_FOLDER
 from fastvc.dsp.vocoder import FILTERS
+from fastvc.io.reading import read_audio
 from fastvc.io.recordings import Recording
 from fastvc.io.transcripts import TranscribedRecording
 from fastvc.stats.dtw import dtw
@@ -23,12 +25,9 @@ from fastvc.verification.training import train_verifier
 _RATE = 16_000
 
 
-def _buzz(f0_hz: float, seed: int) -> tuple[np.ndarray, int]:
-    """Twelve seconds of a gliding, throbbing sawtooth, which passes for a voice."""
-    times = np.arange(12 * _RATE) / _RATE
-    phases = np.cumsum(f0_hz * (1 + 0.1 * np.sin(3 * times))) / _RATE
-    noise = np.random.default_rng(seed).normal(0, 0.003, times.size)
-    return (0.2 + 0.15 * np.sin(20 * times)) * (phases % 1 - 0.5) + noise, _RATE
+def _speech(voice: str) -> tuple[np.ndarray, int]:
+    """Fifteen seconds of the demo's. Training would refuse a buzz, which is not speech."""
+    return read_audio(AUDIO_FOLDER / f"{voice}-train.opus")[0][: 15 * _RATE], _RATE
 
 
 class _Humming(Language):
@@ -55,7 +54,7 @@ def _hum(audio: np.ndarray, rate: int) -> None:
 
 def warmup() -> None:
     """Fill the compile cache, so that no later process has to compile. For container images."""
-    low, high = _buzz(120, 0), _buzz(200, 1)
+    low, high = _speech("john"), _speech("ljspeech")
     converters = (
         train([low], [high], parallel=True),
         train([low], [high], pitch="triframe", timbre=False),

@@ -9,7 +9,7 @@ from hypothesis import settings
 from signals import RATE
 
 import fastvc
-from fastvc.demo.run import AUDIO_FOLDER
+from fastvc.demo import AUDIO_FOLDER
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

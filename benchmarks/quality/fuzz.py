@@ -26,7 +26,7 @@ import av
 import numpy as np
 
 import fastvc
-from fastvc.demo.run import AUDIO_FOLDER
+from fastvc.demo import AUDIO_FOLDER
 from fastvc.io.alignments import read_labels
 from fastvc.io.f0_files import read_f0, write_f0
 from fastvc.io.recordings import list_recordings, list_speakers

@@ -5,13 +5,13 @@ import time
 from pathlib import Path
 
 from fastvc.conversion.training import train
+from fastvc.demo import AUDIO_FOLDER
 from fastvc.errors import check_free
 from fastvc.evaluation.plots import sentence_figure
 from fastvc.io.atomic import replacing
 from fastvc.io.reading import read_audio
 from fastvc.io.writing import write_audio
 
-AUDIO_FOLDER = Path(__file__).parent / "audio"
 FILES = {
     "source.wav": "a man's voice, before conversion",
     "output.wav": "the same recording, converted",
