@@ -3,9 +3,15 @@ import pytest
 import soxr
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import signal
 from signals import RATE, cents, median_f0, noise, vowel
 
-from fastvc import InputError, read_audio, track_pitch
+from fastvc import InputError, mel_cepstra, read_audio, track_pitch
+from fastvc.dsp.signal import Signal, margin
+from fastvc.dsp.tracker import low_band_resampler, new_tracker
+from fastvc.dsp.vocoder import vocode
+from fastvc.kernels.pitch.search import search, trace_back
+from fastvc.kernels.pitch.tracker import LOW_BAND_RATE
 
 
 def disagreement(a, b):
@@ -69,6 +75,73 @@ def test_a_quiet_talker_after_something_loud(sentence, her_sentence, before):
 def test_silence_and_noise_are_unvoiced():
     assert not track_pitch(np.zeros(RATE), RATE).any()
     assert np.mean(track_pitch(noise(5 * RATE), RATE) > 0) < 0.01
+
+
+def telephone(audio):
+    return signal.sosfilt(signal.butter(7, (300, 3400), "band", fs=RATE, output="sos"), audio)
+
+
+def whispered(audio):
+    cepstra = mel_cepstra(audio, RATE)
+    return vocode(np.zeros(len(cepstra), np.float32), cepstra, np.zeros((len(cepstra), 8)), "fft")
+
+
+def track_live(audio):
+    """Decide each frame as soon as the next is in, as a stream does."""
+    source = Signal(np.float32(audio), RATE)
+    low_band = source.resampled(low_band_resampler(RATE))
+    tracker, f0_hz = new_tracker(source.n_frames, 62.5, 1100.0), np.zeros(source.n_frames, "f4")
+    for frame in range(source.n_frames):
+        search(tracker, low_band, margin(LOW_BAND_RATE), frame, frame + 1)
+        trace_back(tracker, max(frame - 1, 0), frame + 1, 0.0, f0_hz)
+    return f0_hz
+
+
+@pytest.mark.parametrize("rate", [8000, RATE])
+def test_telephone_speech_keeps_its_contour(sentence, her_sentence, rate):
+    audio = np.r_[sentence, her_sentence]
+    clean = track_pitch(audio, RATE)
+    found = track_pitch(soxr.resample(telephone(audio), RATE, rate), rate)[: clean.size]
+    ratios = found[clean > 0] / clean[clean > 0]
+    assert np.mean(ratios == 0) < 0.11
+    assert np.mean(ratios > 1.2) < 0.015
+
+
+@pytest.mark.parametrize("f0_hz", [180, 230, 280])
+def test_a_lone_strong_harmonic_is_not_the_pitch(f0_hz):
+    phase = 2 * np.pi * f0_hz * np.arange(RATE) / RATE
+    audio = 0.1 * np.sin(2 * phase) + 0.022 * np.sin(3 * phase) + noise(RATE, 0.001)
+    assert median_f0(track_pitch(audio, RATE)) == pytest.approx(f0_hz, rel=0.01)
+
+
+@pytest.mark.parametrize("f0_hz", [110, 350, 523, 880, 1080])
+def test_song_and_tones_by_telephone(f0_hz):
+    tone = 0.1 * np.sin(2 * np.pi * f0_hz * np.arange(RATE) / RATE)
+    for audio in (telephone(vowel(f0_hz, vibrato=0.015)[0]), tone):
+        np.testing.assert_allclose(track_pitch(audio, RATE)[10:-10], f0_hz, rtol=0.03)
+
+
+@pytest.mark.parametrize("channel", [np.asarray, telephone], ids=["full band", "telephone"])
+@pytest.mark.parametrize(
+    "track", [lambda a: track_pitch(a, RATE), track_live], ids=["file", "live"]
+)
+def test_whispers_are_unvoiced(sentence, her_sentence, channel, track):
+    for audio in (sentence, her_sentence):
+        assert np.mean(track(channel(whispered(audio))) > 0) < 0.015
+
+
+def test_speech_straight_after_a_whisper_loses_only_its_onset(sentence, her_sentence):
+    whisper = telephone(whispered(sentence))[: 3 * RATE]
+    together = track_pitch(np.r_[whisper, her_sentence], RATE)[600:]
+    assert disagreement(together[:200], track_pitch(her_sentence, RATE)[:200]) < 0.07
+
+
+@pytest.mark.parametrize(("f0_hz", "f0_min_hz"), [(170, 150), (330, 300), (900, 700)])
+def test_a_high_range_is_not_taken_for_a_whisper(f0_hz, f0_min_hz):
+    audio = np.r_[noise(RATE // 4, 1e-4), vowel(f0_hz, vibrato=0.015)[0]]
+    np.testing.assert_allclose(
+        track_pitch(audio, RATE, f0_min_hz=f0_min_hz)[60:-10], f0_hz, rtol=0.03
+    )
 
 
 def test_a_range_can_be_set():

@@ -92,7 +92,7 @@ def _slide_back(engine: Engine, timbre: LiveTimbre | None) -> None:
     for samples in (shifter.samples, shifter.out, engine.offsets, engine.out):
         _slide(samples, rate)
     _slide(shifter.analysis, shifter.analysis_rate)
-    for samples in (engine.low_band, tracker.energies[0], tracker.energies[1]):
+    for samples in (engine.low_band, tracker.hop_energies, tracker.inverse_norms):
         _slide(samples, LOW_BAND_RATE)
     for contour in engine.contours:
         _slide(contour, FRAME_RATE)

@@ -47,7 +47,7 @@ def own_mean(model: LivePitch) -> float:
 @helper
 def is_clear_voice(tracker: Tracker, f0_hz: Float32, frame: int) -> bool:
     """Only such frames count toward a speaker's statistics: noise can pass for a weak voice."""
-    return f0_hz[frame] > 0 and tracker.levels[frame, CORRELATION] > _CLEAR_CORRELATION
+    return f0_hz[frame] > 0 and tracker.cues[frame, CORRELATION] > _CLEAR_CORRELATION
 
 
 @helper
@@ -103,12 +103,12 @@ def step_pitch(
     )
     first = max(frame - revised_frames, 0)
     search(tracker, low_band, origin, frame, frame + 1)
-    clarity = min(max((tracker.levels[frame, CORRELATION] - 0.6) / 0.2, 0.0), 1.0)
+    clarity = min(max((tracker.cues[frame, CORRELATION] - 0.6) / 0.2, 0.0), 1.0)
     trace_back(tracker, first, frame + 1, _HEAD_START * clarity, source_hz)
     log_ratio = _convert(
         model,
         source_hz[frame],
-        tracker.levels[frame, LEVEL],
+        tracker.cues[frame, LEVEL],
         is_clear_voice(tracker, source_hz, frame),
     )
     log_ratios[frame] = log_ratio if source_hz[frame] > 0 else math.nan
