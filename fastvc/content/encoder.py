@@ -21,6 +21,7 @@ CUE_STRIDE, CONTENT_STRIDE = 2, 4  # frames: 10 ms and 20 ms
 LEVEL, PITCH, VOICING, SPEECH, N_CUES = range(N_MASKS, N_MASKS + 5)
 LEVEL_UNIT_DB, USUAL_PITCH_HZ = 15.0, 170.0
 _ROWS_AT_ONCE = 192  # their scratch space stays in the processor's cache
+_CLICK_CUES, _CLICK_HEADROOM = 15, 30.0  # nothing stays over 15 dB above the loudest 150 ms
 
 
 def chance(log_odds: Float32) -> Float32:
@@ -112,6 +113,9 @@ def encode(signal: Signal, is_causal: bool = False) -> Encoding:
     powers = mel_powers(signal, N_MELS, CUE_STRIDE)
     n_cues, n_rows = len(powers), -(-len(powers) // 2)
     weights, state = encoder_weights(is_causal), new_state(n_rows, is_ring=False)
+    if not is_causal and n_cues > _CLICK_CUES:  # beside a loud click, speech passes for background
+        totals = powers.sum(axis=1, keepdims=True)
+        powers *= np.minimum(_CLICK_HEADROOM * np.sort(totals, axis=0)[-_CLICK_CUES] / totals, 1)
     kernels.hear_powers(
         state, np.concatenate([powers, powers[-1:]])[: 2 * n_rows], 0, not is_causal
     )
