@@ -10,6 +10,7 @@ nav:
   - index.md
   - Tasks:
       - converting.md
+      - training-speech.md
       - batches.md
       - streaming.md
       - verification.md

@@ -24,6 +24,7 @@ from .errors import InputError as InputError
 from .errors import LeftOutWarning as LeftOutWarning
 from .errors import MissingExtraError as MissingExtraError
 from .errors import ModelFileError as ModelFileError
+from .errors import RecordingWarning as RecordingWarning
 from .errors import SpeechError as SpeechError
 from .evaluation.scoring import evaluate as evaluate
 from .evaluation.trials import acceptance as acceptance

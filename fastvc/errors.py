@@ -39,7 +39,11 @@ class MissingExtraError(FastvcError, ImportError):
 
 
 class LeftOutWarning(UserWarning):
-    """A recording was not used. The message names it and the cause."""
+    """A recording, or a part of one, was not used. The message names it and the cause."""
+
+
+class RecordingWarning(UserWarning):
+    """Better recordings would give a better model. The message says what to record."""
 
 
 def warn_left_out(causes: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import fastvc
-from fastvc.cli import convert, demo, evaluate, listen, live, pitch, train, tts, verify
+from fastvc.cli import convert, demo, evaluate, info, listen, live, pitch, train, tts, verify
 from fastvc.cli.messages import show_warnings_plainly, tell
 from fastvc.errors import FastvcError
 
@@ -18,7 +18,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, train.train, convert.convert, evaluate.evaluate, live.live, pitch.pitch):
+for command in (
+    demo.demo,
+    train.train,
+    info.info,
+    convert.convert,
+    evaluate.evaluate,
+    live.live,
+    pitch.pitch,
+):
     app.command()(command)
 app.add_typer(verify.app, name="verify")
 app.add_typer(tts.app, name="tts")

@@ -3,7 +3,7 @@
 import sys
 import warnings
 
-from fastvc.errors import LeftOutWarning
+from fastvc.errors import LeftOutWarning, RecordingWarning
 
 
 def printable(text: str) -> str:
@@ -17,7 +17,8 @@ def tell(message: str) -> None:
 
 def show_warnings_plainly() -> None:
     """One line each, and every recording that is left out, whatever Python's filters say."""
-    warnings.simplefilter("always", LeftOutWarning)
+    for category in LeftOutWarning, RecordingWarning:
+        warnings.simplefilter("always", category)
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
 
 

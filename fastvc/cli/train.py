@@ -42,6 +42,9 @@ def train(
     parallel: Annotated[
         bool, Option("--parallel", help="Files of one name hold the same sentence.")
     ] = False,
+    as_is: Annotated[
+        bool, Option("--as-is", help="Look for no music, other talkers, noise or echo.")
+    ] = False,
     tracker: Tracker = "fastvc",
     f0_min_hz: F0MinHz = 50.0,
     f0_max_hz: F0MaxHz = 1100.0,
@@ -63,6 +66,7 @@ def train(
             timbre=not pitch_only if timbre is None else timbre,
             pitch=pitch,
             parallel=parallel,
+            as_is=as_is,
             tracker=tracker,
             f0_min_hz=f0_min_hz,
             f0_max_hz=f0_max_hz,

@@ -16,6 +16,7 @@ from fastvc.conversion.controls import Controls
 from fastvc.conversion.imposing import check_length
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.conversion.pitch.model import PitchModel
+from fastvc.conversion.record import TrainingRecord
 from fastvc.conversion.rendering import Renderer
 from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.dsp.pitch import PitchSettings
@@ -43,6 +44,7 @@ class Converter:
     settings: PitchSettings
     pitch: PitchModel
     timbre: TimbreModel | None
+    training: TrainingRecord | None = None  # `train_f0` and the first files have none
 
     def __repr__(self) -> str:
         timbre = self.timbre.method.name if self.timbre else False
@@ -172,6 +174,8 @@ class Converter:
             "pitch": pitch_settings,
             "timbre": timbre_settings,
         }
+        if self.training:  # without it, the settings are those that earlier batches know
+            settings["training"] = self.training.export()
         return ModelData(
             self.KIND, settings, grouped("pitch", pitch_arrays) | grouped("timbre", timbre_arrays)
         )
@@ -185,6 +189,7 @@ class Converter:
             PitchSettings(**settings["analysis"]),
             PitchModel.restore(settings["pitch"], group(model.arrays, "pitch")),
             TimbreModel.restore(timbre, group(model.arrays, "timbre")) if timbre else None,
+            TrainingRecord.restore(settings["training"]) if "training" in settings else None,
         )
 
     def save(self, path: PathLike) -> None:

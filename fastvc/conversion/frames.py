@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastvc.arrays import Float32, Float64, Int64, Mask
-from fastvc.content.encoder import Encoding
+from fastvc.content.encoder import CONTENT_STRIDE, Encoding
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.dsp.envelope import N_POINTS, POINTS_HZ, SPACINGS_HZ, log_power_basis
 from fastvc.dsp.timing import TimeMap
 from fastvc.kernels.conversion.timbre import N_CEPSTRA, SPEECH_REACH_FRAMES
 
 _SPEECH_RANGE_DB = 30.0  # below the mean power
+_ARRAYS = "f0_hz", "level_db", "envelope", "mfccs"  # in training, each has a row for each frame
 _BASIS, _WIDTHS = log_power_basis(N_CEPSTRA).astype(np.float32), SPACINGS_HZ.astype(np.float32)
 
 
@@ -64,13 +65,22 @@ class Frames:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The frames of a recording's segments, end to end."""
-        names = "f0_hz", "level_db", "envelope", "mfccs"
         arrays: dict[str, Any] = {
-            name: np.concatenate([getattr(part, name) for part in parts]) for name in names
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS
         }
         if encodings := [part.encoding for part in parts if part.encoding]:
             arrays["encoding"] = Encoding(*map(np.concatenate, zip(*encodings, strict=True)))
         return replace(parts[0], n_points=max(part.n_points for part in parts), **arrays)
+
+    def cut(self, is_kept: Mask) -> Self:
+        """Training's frames without some stretches. `is_kept` has a value for every 20 ms."""
+        frames = np.repeat(is_kept, CONTENT_STRIDE)[: self.f0_hz.size]
+
+        def kept(rows: Float32, stride: int = 1) -> Float32:
+            return rows[frames[::stride]] if rows.size else rows
+
+        arrays: dict[str, Any] = {name: kept(getattr(self, name)) for name in _ARRAYS}
+        return replace(self, encoding=self.encoding and self.encoding.mapped(kept), **arrays)
 
     @property
     def band_hz(self) -> float:

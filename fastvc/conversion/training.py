@@ -1,13 +1,17 @@
 """Training a converter, from recordings or from F0 arrays."""
 
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from itertools import chain
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from fastvc import __version__
 from fastvc.batch.mapping import ordered_map, single_threaded_blas, thread_pool
 from fastvc.batch.workforce import open_workforce
+from fastvc.content import encoder
 from fastvc.conversion.alignment import align_readings
 from fastvc.conversion.analysis import Analysis
 from fastvc.conversion.converter import Converter
@@ -15,11 +19,13 @@ from fastvc.conversion.frames import Frames
 from fastvc.conversion.pitch.contour import Contour
 from fastvc.conversion.pitch.method import DEFAULT_METHOD, Paths, PitchMethod, as_method
 from fastvc.conversion.pitch.model import PitchModel, check_voiced
+from fastvc.conversion.record import TrainingRecord
+from fastvc.conversion.screening.screen import Screening, leave_out_unwanted
 from fastvc.conversion.selection import Speaker, shared_points, voiceless, wide_enough
 from fastvc.conversion.timbre.method import TimbreMethod, as_timbre_method
 from fastvc.conversion.timbre.model import TimbreModel
 from fastvc.dsp.pitch import F0_MAX_HZ, F0_MIN_HZ, PitchSettings
-from fastvc.errors import InputError, naming, warn_left_out
+from fastvc.errors import InputError, RecordingWarning, naming, warn_left_out
 from fastvc.io.recordings import Recordings, list_recordings, pair_by_stem, unpaired
 
 _RECORDINGS_PER_TASK = 8
@@ -54,6 +60,7 @@ def train(
     timbre: bool | str | TimbreMethod = True,
     pitch: str | PitchMethod = DEFAULT_METHOD,
     parallel: bool = False,
+    as_is: bool = False,
     tracker: str = "fastvc",
     f0_min_hz: float = F0_MIN_HZ,
     f0_max_hz: float = F0_MAX_HZ,
@@ -69,7 +76,10 @@ def train(
     `pitch` is a method's name or a `PitchMethod`, and `timbre` a method's name, a `TimbreMethod`,
     or True for the default method. Features are extracted on `workers` threads
     (default: every core), or on an `executor` or Dask client. The result is the same either way.
-    A recording that is not used is named in a `LeftOutWarning`.
+
+    Music and other talkers are left out, and named in a `LeftOutWarning`, as is a recording that is
+    not used. A noisy or echoing target is cleaned, with a `RecordingWarning`. `as_is=True` looks
+    for none of these sounds.
     """
     method, settings = as_method(pitch), PitchSettings(tracker, f0_min_hz, f0_max_hz)
     timbre_method = as_timbre_method(timbre)
@@ -77,11 +87,14 @@ def train(
         _check_any_source(method, parallel)
     ours = [] if source is None else list_recordings(source, "source")
     theirs = list_recordings(target, "target")
+    n_given = len(ours), len(theirs)
     if parallel:
         shared, cause = pair_by_stem(ours, theirs), "the other speaker has no file of this name"
         warn_left_out(f"{recording.label}: {cause}" for recording in unpaired(ours, theirs))
         ours, theirs = map(list, zip(*shared, strict=True))
-    analysis = Analysis(settings, parallel or method.needs_features, timbre_method, True)
+    # Talkers are told apart by their envelopes, even if only pitch is learned.
+    envelope_for = timbre_method or as_timbre_method("gmm")
+    analysis = Analysis(settings, parallel or method.needs_features, envelope_for, True)
 
     with single_threaded_blas():
         with open_workforce(analysis, workers, executor) as workforce:
@@ -89,11 +102,20 @@ def train(
             analysed = list(workforce.map(Analysis.__call__, recordings, _RECORDINGS_PER_TASK))
         if parallel:
             analysed = [[Frames.joined(parts)] for parts in analysed]
-        speakers = [
-            Speaker.of(ours, analysed[: len(ours)]),
-            Speaker.of(theirs, analysed[len(ours) :]),
-        ]
-        sources, targets = (speaker.utterances for speaker in speakers)
+        screenings = [Screening(Speaker.of("target", theirs, analysed[len(ours) :]))]
+        if ours:
+            screenings.insert(0, Screening(Speaker.of("source", ours, analysed[: len(ours)])))
+        del analysed  # frames that are cut or cleaned are not held twice
+        if not as_is:
+            leave_out_unwanted(screenings, parallel)
+            screenings[-1].clean(is_for_timbre=timbre_method is not None)
+        for screening in screenings:
+            warn_left_out(screening.left_out)
+            for line in screening.advice:
+                warnings.warn(line, RecordingWarning, stacklevel=2)
+
+        speakers = [screening.speaker for screening in screenings]
+        sources, targets = speakers[0].utterances, speakers[-1].utterances
         with thread_pool(workers) as pool:
             paths = None
             if parallel:
@@ -101,20 +123,29 @@ def train(
                 paths = list(ordered_map(lambda pair: align_readings(*pair), pairs, pool))
             pitch_model = _fit_pitch(
                 method,
-                [u.contour() for u in sources] or None,
+                [u.contour() for u in sources] if ours else None,
                 [u.contour() for u in targets],
                 paths,
             )
             warn_left_out(line for speaker in speakers for line in voiceless(speaker))
-            timbre_model = None
+            timbre_model, n_narrow = None, [0, 0]
             if timbre_method is not None:
                 n_points = shared_points(speakers)
-                (own, wanted), left_out = wide_enough(speakers, n_points, parallel)
-                warn_left_out(left_out)
+                wide, narrow = wide_enough(speakers, n_points, parallel)
+                warn_left_out(chain(*narrow))
+                n_narrow = list(map(len, narrow))
                 timbre_model = TimbreModel.fit(
-                    timbre_method, own if ours else None, wanted, n_points, parallel, pool
+                    timbre_method, wide[0] if ours else None, wide[-1], n_points, parallel, pool
                 )
-    return Converter(settings, pitch_model, timbre_model)
+    record = TrainingRecord(
+        __version__,
+        encoder.VERSION,
+        bool(parallel),
+        bool(as_is),
+        screenings[0].record(n_given[0], n_narrow[0]) if ours else None,
+        screenings[-1].record(n_given[-1], n_narrow[-1]),
+    )
+    return Converter(settings, pitch_model, timbre_model, record)
 
 
 def _contours(

@@ -24,6 +24,7 @@ class ModelData(NamedTuple):
     settings: dict[str, Any]
     arrays: Arrays
     real_path: str | None = None  # of the file that it was read from
+    format_version: int = FORMAT_VERSION
 
 
 def group(arrays: Mapping[str, NDArray[Any]], name: str) -> Arrays:
@@ -96,7 +97,8 @@ def read_model(path: PathLike) -> ModelData:
                 f"it is from a newer fastvc (format {header['format_version']}); upgrade fastvc"
             )
         real_path = os.path.realpath(os.path.expanduser(path))
-        model = ModelData(str(header["kind"]), dict(header["settings"]), arrays, real_path)
+        kind, settings = str(header["kind"]), dict(header["settings"])
+        model = ModelData(kind, settings, arrays, real_path, header["format_version"])
     except ModelFileError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:

@@ -1,0 +1,1 @@
+"""What training makes of its recordings: what is speech, whose it is, and how clean."""
