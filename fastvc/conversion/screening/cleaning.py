@@ -7,7 +7,7 @@ import numpy as np
 
 from fastvc.content.encoder import CONTENT_STRIDE, CUE_STRIDE, N_MASKS, N_MELS
 from fastvc.conversion.frames import Frames
-from fastvc.conversion.screening.sounds import row_encoding, spoken_rows
+from fastvc.conversion.screening.sounds import row_encoding, sounding_rows, spoken_rows
 from fastvc.dsp.envelope import POINTS_HZ, cepstral_transform, log_power_basis
 from fastvc.dsp.mfcc import band_corners_hz
 from fastvc.kernels.conversion.timbre import N_CEPSTRA
@@ -31,14 +31,14 @@ class Damage(NamedTuple):
 
     @classmethod
     def of(cls, frames: Frames) -> Self:
-        spoken = spoken_rows(frames)
-        rows = spoken & frames.voiced[::CONTENT_STRIDE]
+        rows = spoken_rows(frames) & frames.voiced[::CONTENT_STRIDE]
         if not rows.any():
             return cls(0.0, 0.0)
         bands = frames.band_hz > _BANDS_HZ
         powers = np.exp(frames.envelope[::CONTENT_STRIDE, :N_CEPSTRA] @ _TO_BANDS[:, bands])
         # The quietest frames of a tightly trimmed recording are speech, so a pause must agree.
-        in_pauses = 0 if spoken.all() else np.median(powers[~spoken], axis=0)
+        pauses = ~sounding_rows(frames)
+        in_pauses = np.median(powers[pauses], axis=0) if pauses.any() else 0
         floor = np.minimum(np.quantile(powers, _FLOOR_QUANTILE, axis=0), in_pauses)
         powers = powers[rows]
         lost = 1 - row_encoding(frames).masks[rows][:, bands] ** 2

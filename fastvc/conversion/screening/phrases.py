@@ -8,13 +8,12 @@ import numpy as np
 from fastvc.arrays import Float32, Float64, Int64
 from fastvc.content.encoder import CONTENT_STRIDE
 from fastvc.conversion.frames import Frames
-from fastvc.conversion.screening.sounds import ROW_RATE, row_encoding, spoken_rows
+from fastvc.conversion.screening.sounds import ROW_RATE, row_encoding, sounding_rows
 from fastvc.dsp.envelope import N_POINTS, log_power_basis
 from fastvc.dsp.mfcc import dct_matrix
 from fastvc.kernels.conversion.timbre import N_CEPSTRA
 from fastvc.stats.regression import ridge
 
-_QUIET_DB = -22.0  # against the voice's usual level
 _PAUSE_S, _PHRASE_S, _LEAST_VOICED_S = 0.2, 1.5, 0.12
 _SMOOTH_CEPSTRA = 5  # a change of microphone moves these as far as a change of talker does
 _MOST_POINTS = 76  # 7 kHz; what lies above says more about the recording than about the voice
@@ -40,7 +39,7 @@ class Voices(NamedTuple):
 
 def find_phrases(number: int, frames: Frames) -> list[Phrase]:
     """Speech between pauses, in pieces so short that few hold two talkers."""
-    rows = np.flatnonzero(spoken_rows(frames) & (row_encoding(frames).level_db > _QUIET_DB))
+    rows = np.flatnonzero(sounding_rows(frames))
     voiced = frames.voiced[::CONTENT_STRIDE]
     phrases = [
         Phrase(number, piece, piece[voiced[piece]])

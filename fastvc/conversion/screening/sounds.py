@@ -9,6 +9,7 @@ from fastvc.conversion.frames import Frames
 
 ROW_RATE = FRAME_RATE // CONTENT_STRIDE
 _SURE_CHANCE, _SURE_S = 0.97, 0.1  # music and babble pass a half at times, but seldom reach this
+_QUIET_DB = -22.0  # against the voice's usual level
 _LEAST_VOICED_S = 0.15  # less is a stray frame of the tracker's, or the end of a word
 _LEAST_DOUBTFUL_S = 0.7  # less is a breath
 
@@ -31,6 +32,11 @@ def spoken_rows(frames: Frames) -> Mask:
     for start, stop in runs(spoken):
         spoken[start:stop] = np.sum(chances[start:stop] > _SURE_CHANCE) >= _SURE_S * ROW_RATE
     return spoken
+
+
+def sounding_rows(frames: Frames) -> Mask:
+    """`spoken_rows` without the short pauses between words."""
+    return spoken_rows(frames) & (row_encoding(frames).level_db > _QUIET_DB)
 
 
 def music_rows(frames: Frames) -> Mask:
