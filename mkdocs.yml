@@ -20,6 +20,8 @@ nav:
   - Methods and results:
       - pitch-methods.md
       - timbre.md
+      - encoder.md
+      - timbre-gmm.md
       - synthesis-methods.md
       - quality.md
       - performance.md

@@ -120,7 +120,8 @@ def converters():
     speakers = [[(audio, RATE) for audio in sentences(part, 81)] for part in ("source", "target")]
     return {
         "pitch only": fastvc.train(*speakers, timbre=False),
-        "whole voice": fastvc.train(*speakers),
+        "whole voice": fastvc.train(None, speakers[1]),
+        "gmm": fastvc.train(*speakers, timbre="gmm"),
     }
 
 

@@ -56,9 +56,10 @@ def warmup() -> None:
     """Fill the compile cache, so that no later process has to compile. For container images."""
     low, high = _speech("john"), _speech("ljspeech")
     converters = (
-        train([low], [high], parallel=True),
+        train([low], [high]),
+        train([low], [high], timbre="gmm", parallel=True),
+        train(None, [high], timbre="gmm"),
         train([low], [high], pitch="triframe", timbre=False),
-        train(None, [high]),
     )
     for converter in converters:
         converter.convert(*low)

@@ -77,6 +77,8 @@ def _converter(model: ModelData) -> Facts:
         n_points = int(shaped(model.arrays, "timbre/n_points"))
         band_hz = NYQUIST_HZ if n_points == N_POINTS else POINTS_HZ[n_points - 1]
         facts["Timbre method"] = "gmm" if timbre is True else _method(timbre)
+        if "timbre/encoder" in model.arrays:
+            facts["Content encoder"] = f"version {shaped(model.arrays, 'timbre/encoder'):g}"
         facts["Band"] = f"up to {band_hz / 1000:.1f} kHz"
     if stored := model.settings.get("training"):
         return facts | _training(TrainingRecord.restore(stored))

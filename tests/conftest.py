@@ -47,12 +47,14 @@ def converters(man, woman):
         "voice": fastvc.train(source, target),
         "pitch": fastvc.train(source, target, timbre=False),
         "any": fastvc.train(None, target),
+        "gmm": fastvc.train(source, target, timbre="gmm"),
+        "gmm-any": fastvc.train(None, target, timbre="gmm"),
         "shift": fastvc.train(source, target, timbre=False, pitch="shift"),
         "meanvar": fastvc.train(source, target, timbre=False, pitch="meanvar"),
     }
 
 
-@pytest.fixture(params=["voice", "pitch", "any"])
+@pytest.fixture(params=["voice", "pitch", "any", "gmm"])
 def converter(request, converters):
     return converters[request.param]
 

@@ -98,8 +98,9 @@ def test_a_voice_adapts_to_a_mix_of_poor_recordings(voice, readings):
 def test_clicks_do_not_set_a_voices_level(voice, readings):
     clean = readings["ljspeech"][:6]
     clicked = [(*SPOILS["after a click"](audio), text) for audio, _, text in clean]
-    ours, theirs = (voice.adapt(takes).say("How are you today?") for takes in (clicked, clean))
-    assert level_db(ours) == pytest.approx(level_db(theirs), abs=2)
+    muted = [(np.r_[np.zeros(800), audio[800:]], rate, text) for audio, rate, text in clicked]
+    ours, theirs = (voice.adapt(takes).say("How are you today?") for takes in (clicked, muted))
+    assert level_db(ours) == pytest.approx(level_db(theirs), abs=0.7)
 
 
 @pytest.mark.parametrize("f0_hz", [70, 400, 1000])

@@ -1,13 +1,14 @@
-"""Score converted audio with third-party tools: `quality.py SCORER.py SUITE...`.
+"""Score converted audio with third-party tools.
 
-SCORER.py is not part of fastvc, and runs in this interpreter. It defines
-`judge(output, target, source, only=[...])` over three folders, and `pitch(path)`.
-docs/quality.md says what it measures.
+SCORER is not part of fastvc, and runs in this interpreter. It defines
+`judge(output, target, source, only=[...])` over three folders, `pitch(path)`, and
+`recogniser(name)`, a transformers pipeline. docs/quality.md says what it measures.
 """
 
 import argparse
 import runpy
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -17,20 +18,23 @@ from benchmarks import corpora
 from benchmarks.corpora import HELD_OUT, MAIN_PAIRS, RATE
 from benchmarks.results import markdown
 
-VOICE_MEASURES = ["similarity", "wer", "mos", "mcd"]
-OTHER_PAIRS = {
-    "Held-out VCC speakers": [("SF2", "TM1"), ("TM1", "SF2")],
-    "ARCTIC, 25 + 25 sentences": [("rms", "clb"), ("clb", "bdl"), ("bdl", "rms"), ("slt", "clb")],
-}
+VOICE_MEASURES = ["likeness", "leak", "misheard", "naturalness"]
+ALL_MEASURES = [*VOICE_MEASURES, "similarity", "wer", "mos", "mcd"]
+CROSS_PAIRS = MAIN_PAIRS[2:]
+CONDITIONS = "mic", "room", "cafe", "phone", "laptop"
+HELD_OUT_PAIRS = [("SF2", "TM1"), ("TM1", "SF2")]
+ARCTIC_PAIRS = [("rms", "clb"), ("clb", "bdl")]
 
 
 class Bench:
-    def __init__(self, scorer, scratch):
-        self.scorer, self.scratch = runpy.run_path(scorer), Path(scratch)
+    def __init__(self, scorer, scratch, recordings):
+        self.scorer, self.scratch, self.recordings = runpy.run_path(scorer), scratch, recordings
 
-    def render(self, source, convert):
-        folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        for path in corpora.files(source, "eval"):
+    def render(self, source, convert, condition=None):
+        folder, paths = Path(tempfile.mkdtemp(dir=self.scratch)), corpora.files(source, "eval")
+        for path in (
+            sorted((self.recordings / source / condition).iterdir()) if condition else paths
+        ):
             fastvc.write_audio(folder / f"{path.stem}.wav", convert(*fastvc.read_audio(path)), RATE)
         return folder
 
@@ -38,14 +42,13 @@ class Bench:
         references = (corpora.files(name, "eval")[0].parent for name in (target, source))
         return self.scorer["judge"](folder, *references, only=measures)
 
-    def voice_row(self, label, make, pairs=MAIN_PAIRS, measures=VOICE_MEASURES):
-        scores = [self.score(self.render(pair[0], make(*pair)), *pair, measures) for pair in pairs]
-        print(
-            "|",
-            " | ".join([label, *(f"{np.mean([s[m] for s in scores]):.3f}" for m in measures)]),
-            "|",
-            flush=True,
+    def voice_row(self, label, make, pairs=MAIN_PAIRS, measures=VOICE_MEASURES, condition=None):
+        folders = {pair: self.render(pair[0], make(*pair), condition) for pair in pairs}
+        scores = [self.score(folder, *pair, measures) for pair, folder in folders.items()]
+        cells = (
+            f"{m} {np.mean([s[m] for s in scores]):.3f} {[s[m] for s in scores]}" for m in measures
         )
+        print(f"{label}: {'; '.join(cells)}", flush=True)
 
     def praat_f0(self, paths):
         return [self.scorer["pitch"](path) for path in sorted(paths)]
@@ -68,49 +71,87 @@ def first_seconds(paths, seconds):
     ]
 
 
+@cache
+def any_source(target):
+    return fastvc.train(None, corpora.files(target, "target"))
+
+
+def to_target(_, target):
+    return any_source(target).convert
+
+
 def voice(bench):
-    bench.voice_row("Non-parallel", lambda *pair: trained(*pair).convert)
-    bench.voice_row("Parallel", lambda *pair: trained(*pair, parallel=True).convert)
-    bench.voice_row(
-        "Any source", lambda _, target: fastvc.train(None, corpora.files(target, "target")).convert
-    )
+    bench.voice_row("Any source", to_target)
+
+
+def source(bench):
+    bench.voice_row("With a source", lambda *pair: trained(*pair).convert, measures=ALL_MEASURES)
+
+
+def gmm(bench):
+    def make(*pair):
+        return trained(*pair, timbre="gmm").convert
+
+    bench.voice_row("gmm, with a source", make, measures=ALL_MEASURES)
+
+
+def conditions(bench, pairs=CROSS_PAIRS, names=CONDITIONS):
+    for name in names:
+        bench.voice_row(f"{name} {pairs}", to_target, pairs, condition=name)
 
 
 def amount(bench):
-    for seconds in (15, 30, 90):
-        bench.voice_row(
-            f"{seconds} s of each",
-            lambda *pair, s=seconds: (
-                fastvc.train(*(first_seconds(f, s) for f in corpora.training_files(*pair))).convert
-            ),
-        )
+    def make(_, target):
+        return fastvc.train(None, first_seconds(corpora.files(target, "target"), 15)).convert
+
+    bench.voice_row("15 s of the target", make)
 
 
 def others(bench):
-    for label, pairs in OTHER_PAIRS.items():
-        bench.voice_row(f"{label}, unchanged", lambda *_: lambda audio, _: audio, pairs)
-        bench.voice_row(label, lambda *pair: trained(*pair).convert, pairs)
+    bench.voice_row("Held-out VCC speakers", to_target, HELD_OUT_PAIRS)
+    bench.voice_row("ARCTIC, from 25 sentences", to_target, ARCTIC_PAIRS)
+    conditions(bench, HELD_OUT_PAIRS, ["laptop"])
+
+
+def languages(bench):
+    """Characters that change between the recogniser's readings of a sentence and its conversion."""
+    import jiwer
+
+    recognise = bench.scorer["recogniser"]("openai/whisper-base")
+    for language in ("de", "nl"):
+        paths = sorted((bench.recordings / language).iterdir())[:12]
+        sounds = [fastvc.read_audio(path, rate=RATE)[0] for path in paths]
+        options = {"language": language, "num_beams": 1, "max_new_tokens": 120}
+
+        def read(sounds, options=options):
+            joined = (np.concatenate(sounds[n : n + 4]) for n in range(0, len(sounds), 4))
+            return [recognise(audio, generate_kwargs=options)["text"].lower() for audio in joined]
+
+        source = read(sounds)
+        for timbre in ("content", "gmm"):
+            converter = fastvc.train(None, corpora.files("TM3", "target"), timbre=timbre)
+            rate = jiwer.cer(source, read([converter.convert(audio, RATE) for audio in sounds]))
+            print(f"{language}, {timbre}: {rate:.1%} of characters", flush=True)
+
+
+def anonymity(_):
+    """How often fastvc's own verifier still names the source of a converted clip."""
+    root, rng = corpora.root() / "librispeech", np.random.default_rng(0)
+    verifier = fastvc.train_verifier(root / "background")
+    speakers = sorted(path.name for path in (root / "enroll").iterdir())[:12]
+    for name in speakers:
+        verifier.enroll(name, root / "enroll" / name)
+    named = []
+    for name in speakers:
+        for path in sorted((root / "test" / name).iterdir())[:5]:
+            converter = any_source(str(rng.choice(corpora.SPEAKERS["vcc2016"])))
+            scores = verifier.score(converter.convert(*fastvc.read_audio(path)), RATE)
+            named.append(max(scores, key=scores.get) == name)
+    print(f"{sum(named)} of {len(named)} named; chance is {len(named) / len(speakers):g}")
 
 
 def stream(bench):
-    for delay_ms in (15, 20, 30, 50):
-        bench.voice_row(f"Live, {delay_ms} ms", lambda *pair, d=delay_ms: live(trained(*pair), d))
-
-
-def stream_pitch(_):
-    for delay_ms in (15, 20, 30, 50):
-        cents = []
-        for pair in MAIN_PAIRS:
-            converter = trained(*pair, pitch="meanvar")
-            for sound in map(fastvc.read_audio, corpora.files(pair[0], "eval")):
-                a, b = (
-                    fastvc.track_pitch(f(*sound), RATE)
-                    for f in (converter.convert, live(converter, delay_ms))
-                )
-                cents.extend(1200 * np.log2(a[a * b > 0] / b[a * b > 0]))
-        print(
-            f"Live, {delay_ms} ms: {np.mean(np.abs(cents) < 100):.1%} within 100 cents of a file's"
-        )
+    bench.voice_row("Live", lambda _, target: live(any_source(target), 30), CROSS_PAIRS)
 
 
 def psola(bench):
@@ -138,7 +179,7 @@ def psola(bench):
 
             return convert
 
-        bench.voice_row(label, make)
+        bench.voice_row(label, make, measures=["similarity", "wer", "mos"])
         right, voiced = np.sum(hits, axis=0)
         print(
             f"{label}: within 50 cents in {right / len(hits):.1%} of frames, "
@@ -214,15 +255,18 @@ def pitch(bench):
 
 
 if __name__ == "__main__":
-    suites = {
-        suite.__name__: suite
-        for suite in (pitch, psola, voice, amount, others, stream, stream_pitch)
-    }
+    timbres = voice, source, gmm, conditions, amount, others, languages, anonymity, stream
+    suites = {suite.__name__: suite for suite in (pitch, psola, *timbres)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scorer")
     parser.add_argument("suites", nargs="+", choices=suites)
+    parser.add_argument(
+        "--recordings",
+        type=Path,
+        help="holds SPEAKER/CONDITION/, degraded copies of test sentences, and de/ and nl/",
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.scorer, scratch)
+        bench = Bench(arguments.scorer, scratch, arguments.recordings)
         for name in arguments.suites:
             suites[name](bench)

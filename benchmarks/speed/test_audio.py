@@ -105,17 +105,21 @@ def test_convert_pitch(race, converters, is_long):
     )
 
 
-@sizes(floor=30)
+def race_world(race, is_long, operation, converter):
+    def ours(audio):
+        return converter.convert(audio, RATE)
+
+    race_on(race, is_long, operation, ours, "WORLD's round trip", peers.world_round_trip)
+
+
+@sizes(floor=12)
 def test_convert_voice(race, converters, is_long):
-    convert = converters["whole voice"].convert
-    race_on(
-        race,
-        is_long,
-        "`convert`, whole voice",
-        lambda a: convert(a, RATE),
-        "WORLD's round trip",
-        peers.world_round_trip,
-    )
+    race_world(race, is_long, "`convert`, whole voice", converters["whole voice"])
+
+
+@sizes(floor=30)
+def test_convert_by_gmm(race, converters, is_long):
+    race_world(race, is_long, "`convert`, `gmm`", converters["gmm"])
 
 
 def test_convert_voice_at_48_khz(race, converters):
@@ -196,9 +200,9 @@ def test_classical_pipeline(race, converters):
     pairs = [[(audio, RATE) for audio in side] for side in (source, target)]
     peer = "pyworld, scikit-learn"
     race(
-        "`train`, whole voice",
+        "`train`, `gmm`",
         "81 + 81 sentences",
-        lambda: fastvc.train(*pairs, workers=1),
+        lambda: fastvc.train(*pairs, timbre="gmm", workers=1),
         peer,
         lambda: trained.append(peers.ClassicalConverter(source, target)),
     )

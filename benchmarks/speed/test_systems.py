@@ -95,6 +95,17 @@ def test_training(record, scratch, converters, count, timbre):
     record(label, f"{duration(best_s)}; as a command {duration(whole_s)}, {peak}")
 
 
+def test_training_on_the_target_alone(record, scratch, converters):
+    audio = np.concatenate(sentences("target", 120))[: 300 * RATE]
+    folder = folder_of(scratch / "target", np.array_split(audio, 100))
+    best_s = min(seconds(lambda: fastvc.train(None, folder, workers=2)) for _ in range(2))
+    whole_s, peak = command("train", "--any-source", folder, "-o", scratch / "m.npz")
+    record(
+        "Training, whole voice, five minutes of the target alone, two cores",
+        f"{duration(best_s)}; as a command {duration(whole_s)}, {peak}",
+    )
+
+
 def test_stream(record, converters):
     """An hour in 10 ms blocks."""
     blocks = soxr.resample(np.concatenate(sentences("source", 40)), RATE, 48_000)[

@@ -64,8 +64,9 @@ def convert(
         float, Option(metavar="RATIO", help="Speak faster or slower, from 0.5 to 2.")
     ] = 1.0,
     resynthesis: Annotated[
-        str, Option(metavar="NAME", help="psola, or the world vocoder.")
-    ] = "psola",
+        str | None,
+        Option(metavar="NAME", help="pulses, psola or world.  [default: the model's own]"),
+    ] = None,
     format: Annotated[
         str | None,
         Option(metavar="SUFFIX", help="wav, flac, ogg, mp3, ...  [default: the input's, or wav]"),

@@ -33,7 +33,7 @@ def train(
     ] = False,
     pitch_only: Annotated[bool, Option("--pitch-only", help="Leave the timbre as it is.")] = False,
     timbre: Annotated[
-        str | None, Option(metavar="METHOD", help="The timbre method.  [default: gmm]")
+        str | None, Option(metavar="METHOD", help="content, or the faster gmm.  [default: content]")
     ] = None,
     pitch: Annotated[
         str,

@@ -12,13 +12,12 @@ from fastvc.content.layers import packed
 from fastvc.dsp.mfcc import mel_powers
 from fastvc.dsp.signal import Signal
 from fastvc.kernels.network import encoder as kernels
-from fastvc.kernels.network.encoder import N_MELS as N_MELS
+from fastvc.kernels.network.decoder import LEVEL, N_CUES, N_MASKS, PITCH, SPEECH, VOICING
+from fastvc.kernels.network.encoder import N_MELS
 
 VERSION = 1
-N_CONTENT, N_MASKS = 128, 16
+N_CONTENT = 128
 CUE_STRIDE, CONTENT_STRIDE = 2, 4  # frames: 10 ms and 20 ms
-# A row of cues holds the masks' log odds, and then these.
-LEVEL, PITCH, VOICING, SPEECH, N_CUES = range(N_MASKS, N_MASKS + 5)
 LEVEL_UNIT_DB, USUAL_PITCH_HZ = 15.0, 170.0
 _ROWS_AT_ONCE = 192  # their scratch space stays in the processor's cache
 _CLICK_CUES, _CLICK_HEADROOM = 15, 30.0  # nothing stays over 15 dB above the loudest 150 ms
@@ -108,9 +107,11 @@ def new_state(n_rows: int, is_ring: bool) -> kernels.State:
     )
 
 
-def encode(signal: Signal, is_causal: bool = False) -> Encoding:
-    """With `is_causal`, the result is what a stream would have heard."""
+def encode(signal: Signal, gains: Float32 | None = None, is_causal: bool = False) -> Encoding:
+    """`gains` scale the power of each 10 ms. With `is_causal`, it hears as a stream does."""
     powers = mel_powers(signal, N_MELS, CUE_STRIDE)
+    if gains is not None:
+        powers *= gains[:, None]
     n_cues, n_rows = len(powers), -(-len(powers) // 2)
     weights, state = encoder_weights(is_causal), new_state(n_rows, is_ring=False)
     if not is_causal and n_cues > _CLICK_CUES:  # beside a loud click, speech passes for background
@@ -122,4 +123,4 @@ def encode(signal: Signal, is_causal: bool = False) -> Encoding:
     out = aligned_empty(n_rows, weights.head.biases.shape[1])
     kernels.encode_rows(weights, state, 0, n_rows, out)
     cues = out[:, N_CONTENT : N_CONTENT + 2 * N_CUES].reshape(-1, N_CUES)
-    return Encoding(out[:, :N_CONTENT], cues[:n_cues])
+    return Encoding(out[:, :N_CONTENT].copy(), cues[:n_cues])

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from fastvc.content.encoder import encode
 from fastvc.conversion.frames import Frames
+from fastvc.conversion.hearing import encode_evenly
 from fastvc.conversion.timbre.method import TimbreMethod
 from fastvc.dsp.envelope import cepstra_in_band
 from fastvc.dsp.mfcc import signal_mfcc
@@ -11,7 +11,6 @@ from fastvc.dsp.pitch import PitchSettings
 from fastvc.dsp.segments import Segment, own_frames
 from fastvc.dsp.signal import Signal
 from fastvc.io.recordings import Recording
-from fastvc.kernels.conversion.timbre import N_CEPSTRA
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,13 @@ class Analysis:
         if self.with_mfccs:
             frames = replace(frames, mfccs=own_frames(signal_mfcc(signal), segment))
         if self.with_encoding:
-            own = encode(signal).mapped(lambda rows, stride: own_frames(rows, segment, stride))
+            own = encode_evenly(signal, f0_hz, level_db).mapped(
+                lambda rows, stride: own_frames(rows, segment, stride)
+            )
             frames = replace(frames, encoding=own)
         if self.timbre is None:
             return frames
-        envelope, n_points = cepstra_in_band(signal, f0_hz, N_CEPSTRA)
+        envelope, n_points = cepstra_in_band(signal, f0_hz, self.timbre.n_cepstra)
         return replace(
             frames,
             envelope=own_frames(envelope, segment),

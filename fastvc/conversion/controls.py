@@ -15,11 +15,12 @@ class Controls:
     semitones: float = 0.0
     pitch_strength: float = 1.0
     timbre_strength: float = 1.0
-    resynthesis: str = "psola"
+    resynthesis: str | None = None  # a converter puts its own choice in place of None
     speed: float = field(default=1.0, repr=False)  # batch journals hold digests of the repr
 
     def __post_init__(self) -> None:
-        check_choice("resynthesis", self.resynthesis, GENERATORS)
+        if self.resynthesis is not None:
+            check_choice("resynthesis", self.resynthesis, GENERATORS)
         ranges = {
             "semitones": (-MAX_SEMITONES, MAX_SEMITONES),
             "pitch_strength": (0, 1),

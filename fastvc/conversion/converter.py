@@ -52,6 +52,13 @@ class Converter:
         return f"Converter(pitch={self.pitch.method.name!r}, {timbre=}, {any_source=})"
 
     def renderer(self, controls: Controls) -> Renderer:
+        if controls.resynthesis is None:
+            own = self.timbre.method.resynthesis if self.timbre else "psola"
+            controls = dataclasses.replace(controls, resynthesis=own)
+        elif controls.resynthesis == "pulses" and not (
+            self.timbre and self.timbre.method.needs_content
+        ):
+            raise InputError("resynthesis by pulses needs a converter with the content method")
         return Renderer(self.settings, self.pitch, self.timbre, controls)
 
     def convert(
@@ -64,14 +71,15 @@ class Converter:
         pitch_strength: float = 1.0,
         timbre_strength: float = 1.0,
         speed: float = 1.0,
-        resynthesis: str = "psola",
+        resynthesis: str | None = None,
         workers: int | None = 1,
     ) -> Float32:
         """Return converted mono audio at the same rate, and at `speed=1` of the same length.
 
         The strengths run from 0, which leaves that side of the voice as it is, to 1. `semitones`
-        is added on top. `resynthesis="world"` uses the WORLD vocoder. Audio of over 33 seconds is
-        spread over `workers` threads (None: every core); the samples do not depend on that.
+        is added on top. `resynthesis` is "pulses", "psola" or "world"; by default, the timbre
+        method's own. Audio of over 33 seconds is spread over `workers` threads (None: every
+        core); the samples do not depend on that.
 
         `speed`, from 0.5 to 2, gives `round(len(audio) / speed)` samples at the same pitch.
 
@@ -100,7 +108,7 @@ class Converter:
         pitch_strength: float = 1.0,
         timbre_strength: float = 1.0,
         speed: float = 1.0,
-        resynthesis: str = "psola",
+        resynthesis: str | None = None,
     ) -> Iterator[Float32]:
         """Convert (audio, rate) pairs lazily and in order, on `workers` threads or every core.
 

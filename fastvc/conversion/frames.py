@@ -8,15 +8,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastvc.arrays import Float32, Float64, Int64, Mask
-from fastvc.content.encoder import CONTENT_STRIDE, Encoding
+from fastvc.content.encoder import CONTENT_STRIDE, CUE_STRIDE, Encoding
 from fastvc.conversion.pitch.contour import Contour
-from fastvc.dsp.envelope import N_POINTS, POINTS_HZ, SPACINGS_HZ, log_power_basis
+from fastvc.dsp.envelope import N_POINTS, POINTS_HZ, log_total, to_log_powers
 from fastvc.dsp.timing import TimeMap
-from fastvc.kernels.conversion.timbre import N_CEPSTRA, SPEECH_REACH_FRAMES
+from fastvc.kernels.conversion.timbre import SPEECH_REACH_FRAMES
 
 _SPEECH_RANGE_DB = 30.0  # below the mean power
 _ARRAYS = "f0_hz", "level_db", "envelope", "mfccs"  # in training, each has a row for each frame
-_BASIS, _WIDTHS = log_power_basis(N_CEPSTRA).astype(np.float32), SPACINGS_HZ.astype(np.float32)
 
 
 class Measurement(NamedTuple):
@@ -37,11 +36,14 @@ class Frames:
     Attributes:
         f0_hz: For each frame; 0 where unvoiced.
         level_db: For each frame.
-        envelope: Shape (rows, 32): mel-cepstra as from `mel_cepstra`, of every `stride`-th frame.
+        envelope: Mel-cepstra as from `mel_cepstra`, of every `stride`-th frame; as many as the
+            timbre method's `n_cepstra`.
         stride: 1 in training, and 2 in conversion.
         n_points: The band: how many of the envelope's 80 mel-spaced points it covers.
         encoding: What the content encoder heard: always in training, and in conversion for a
             timbre method that `needs_content`.
+        presence: In conversion with an encoding, a value for every 10 ms: 1 in speech and
+            beside it, and 0 away from it.
         mfccs: For each frame, where frames are to be paired.
         register_offset: In conversion from any source, how far the speaker's mean log F0 around
             each frame lies above the target's. Otherwise None.
@@ -57,6 +59,7 @@ class Frames:
     stride: int = 1
     n_points: int = N_POINTS
     encoding: Encoding | None = None
+    presence: Float32 = field(default_factory=_empty)
     mfccs: Float32 = field(default_factory=_empty)
     register_offset: Float64 | None = None
     measurement: Measurement | None = None
@@ -100,7 +103,7 @@ class Frames:
     @cached_property
     def relative_db(self) -> Float32:
         """The power of each row of the envelope, against the mean near voiced frames."""
-        powers = np.exp(self.envelope @ _BASIS) @ _WIDTHS
+        powers = np.exp(log_total(to_log_powers(self.envelope)))
         return 10 * np.log10(powers / powers[self._near_voice if self.voiced.any() else ...].mean())
 
     @cached_property
@@ -128,6 +131,7 @@ class Frames:
             self.stride,
             self.n_points,
             self.encoding and self.encoding.mapped(moved),
+            moved(self.presence, CUE_STRIDE),
             measurement=measured
             and measured._replace(log_powers=moved(measured.log_powers, self.stride)),
             time_map=time_map,

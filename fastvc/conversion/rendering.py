@@ -13,6 +13,7 @@ from fastvc.batch.mapping import stop_if_abandoned
 from fastvc.conversion.controls import Controls
 from fastvc.conversion.frames import Frames
 from fastvc.conversion.generators import GENERATORS
+from fastvc.conversion.hearing import hear
 from fastvc.conversion.imposing import bridged, part_for
 from fastvc.conversion.pitch.contour import Contour, mean_log_f0
 from fastvc.conversion.pitch.model import PitchModel
@@ -69,10 +70,11 @@ class Renderer:
 
     def _track(self, segment: Segment) -> Float32:
         stop_if_abandoned()
-        return self.settings.track(Signal(segment.audio, segment.rate))[0]
+        return self._hear_pitch(Signal(segment.audio, segment.rate)).f0_hz
 
     def _hear_pitch(self, signal: Signal) -> Frames:
-        frames = Frames(*self.settings.track(signal))
+        timbre = self.timbre if self.controls.timbre_strength else None
+        frames = hear(signal, self.settings, timbre is not None and timbre.method.needs_content)
         return replace(frames, mfccs=signal_mfcc(signal)) if self.pitch.needs_mfccs else frames
 
     def _predict_f0(self, segment: Segment) -> Float32:
@@ -110,12 +112,12 @@ class Renderer:
         if own_means is not None:
             offset = np.subtract(own_means, self.pitch.register.mean, dtype=np.float64)
             heard = replace(heard, register_offset=offset)
-        if timbre and heard.f0_hz.any():
+        if timbre and (heard.presence if heard.encoding else heard.f0_hz).any():
             heard = timbre.hear(signal, heard)
             wanted = timbre.convert(heard, target_hz)
         else:
             wanted = Frames(target_hz, heard.level_db)
-        generate, strength = GENERATORS[controls.resynthesis], controls.timbre_strength
+        generate, strength = GENERATORS[controls.resynthesis or "psola"], controls.timbre_strength
         return signal.finished(
             generate(heard, wanted.retimed(time_map), signal, strength, segment.is_first)
         )

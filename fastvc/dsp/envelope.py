@@ -109,8 +109,23 @@ def log_powers(
 
 def to_cepstra(powers: Float32, transform: Float32) -> Float32:
     out = aligned_empty(len(powers), transform.shape[1])
-    multiply_rows(powers, transform, out)
+    multiply_rows(np.ascontiguousarray(powers), transform, out)
     return out
+
+
+@lru_cache(maxsize=8)
+def point_basis(n_cepstra: int) -> Float32:
+    return pad_columns(log_power_basis(n_cepstra))
+
+
+def to_log_powers(cepstra: Float32) -> Float32:
+    """The envelope at POINTS_HZ."""
+    return to_cepstra(cepstra, point_basis(cepstra.shape[1]))
+
+
+def log_total(log_powers: Float32) -> Float32:
+    """The log of each row's power, over as many of the points as it has."""
+    return np.log(np.einsum("ij,j->i", np.exp(log_powers), _SPACINGS[: log_powers.shape[1]]))
 
 
 def _peaks(powers: Float32, stride: int) -> Float32:

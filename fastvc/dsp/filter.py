@@ -12,15 +12,18 @@ from fastvc.kernels.linear import TILE_ROWS
 from fastvc.kernels.spectra.fft import MIN_SIZE, plan_fft
 from fastvc.kernels.waveform import filter as kernels
 
-_RESPONSE_S = 0.011  # the least length that the impulse response may have
-_UNTOUCHED_HZ = 11_000  # from the analysed band up to here, the filter fades to no change
+# The least length of the impulse response. More cepstra give formants that ring for longer.
+_RESPONSE_S, _RESPONSE_S_PER_CEPSTRUM = 0.011, 0.00033
+UNTOUCHED_HZ = 11_000  # from the analysed band up to here, the filter fades to no change
 
 
 @lru_cache(maxsize=16)
-def _response_basis(n_cepstra: int, rate: int, size: int) -> Float32:
+def response_basis(n_cepstra: int, rate: int, size: int, fades: bool = True) -> Float32:
+    """Unless it `fades` above the analysed band, the response stays level there."""
     hz = np.fft.rfftfreq(4 * size, 1 / rate)
-    fade = np.interp(hz, [NYQUIST_HZ, _UNTOUCHED_HZ], [0.5, 0])
-    cepstra = np.fft.irfft(fade * log_power_basis(n_cepstra, hz.clip(max=NYQUIST_HZ)))
+    fade = np.interp(hz, [NYQUIST_HZ, UNTOUCHED_HZ], [0.5, 0])
+    basis = log_power_basis(n_cepstra, hz.clip(max=NYQUIST_HZ))
+    cepstra = np.fft.irfft((fade if fades else 0.5) * basis)
     # Folding the cepstrum onto positive time gives the minimum phase.
     cepstra[:, 1 : 2 * size] *= 2
     cepstra[:, 2 * size + 1 :] = 0
@@ -32,12 +35,13 @@ def _response_basis(n_cepstra: int, rate: int, size: int) -> Float32:
 def new_filter(
     n_cepstra: int, rate: int, stride: int = 1, response_s: float = _RESPONSE_S
 ) -> kernels.Filter:
+    response_s = max(response_s, n_cepstra * _RESPONSE_S_PER_CEPSTRUM)
     size = max(2 ** math.ceil(math.log2((stride * HOP_S + response_s) * rate)), MIN_SIZE)
     width = size // 2 + 16
     return kernels.Filter(
         rate,
         stride,
-        _response_basis(n_cepstra, rate, size),
+        response_basis(n_cepstra, rate, size),
         plan_fft(size),
         log_response=aligned_zeros(TILE_ROWS, 2 * width),
         responses=aligned_zeros(2, 2, width),

@@ -16,7 +16,7 @@ FFT_SIZE = 512
 WINDOW_SIZE = 400
 PREEMPHASIS = 0.97
 POWER_FLOOR = 1e-12
-_WINDOW = pad_columns(np.hamming(WINDOW_SIZE), 8)
+WINDOW = pad_columns(np.hamming(WINDOW_SIZE), 8)
 
 
 def band_corners_hz(n_mels: int, max_hz: float = 8000.0) -> Float64:
@@ -25,7 +25,7 @@ def band_corners_hz(n_mels: int, max_hz: float = 8000.0) -> Float64:
 
 
 @lru_cache(maxsize=16)
-def _triangles(n_mels: int, max_hz: float) -> tuple[Int64, Float32]:
+def triangles(n_mels: int, max_hz: float) -> tuple[Int64, Float32]:
     corners_hz = band_corners_hz(n_mels, max_hz)
     bins_hz = np.fft.rfftfreq(FFT_SIZE, 1 / ANALYSIS_RATE)
     bands, weights = np.zeros((n_mels, 2), np.int64), np.zeros((n_mels, FFT_SIZE))
@@ -47,10 +47,10 @@ def dct_matrix(n_mels: int, n_mfcc: int) -> Float32:
 @lru_cache(maxsize=16)
 def white_powers(n_mels: int) -> Float32:
     """The mean power of white noise of unit variance in each band."""
-    bands, weights = _triangles(n_mels, 8000.0)
+    bands, weights = triangles(n_mels, 8000.0)
     radians = 2 * np.pi / FFT_SIZE * (bands[:, :1] + np.arange(FFT_SIZE))
     emphasis = 1 + PREEMPHASIS**2 - 2 * PREEMPHASIS * np.cos(radians)
-    return ((weights * emphasis).sum(axis=1) * (_WINDOW @ _WINDOW)).astype(np.float32)
+    return ((weights * emphasis).sum(axis=1) * (WINDOW @ WINDOW)).astype(np.float32)
 
 
 def mel_powers(signal: Signal, n_mels: int, stride: int = 1, max_hz: float = 8000.0) -> Float32:
@@ -60,10 +60,10 @@ def mel_powers(signal: Signal, n_mels: int, stride: int = 1, max_hz: float = 800
         signal.analysis,
         margin(ANALYSIS_RATE) - WINDOW_SIZE // 2,
         stride * ANALYSIS_RATE // FRAME_RATE,
-        _WINDOW,
+        WINDOW,
         PREEMPHASIS,
         plan_fft(FFT_SIZE),
-        *_triangles(n_mels, max_hz),
+        *triangles(n_mels, max_hz),
         POWER_FLOOR,
         aligned_zeros(FFT_SIZE),
         empty_spectrum(FFT_SIZE),

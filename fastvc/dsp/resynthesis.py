@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastvc.arrays import Float32, with_margins
+from fastvc.arrays import Float32, Mask, with_margins
 from fastvc.audio import ANALYSIS_RATE, FRAME_RATE, as_f0, check_layout, check_rate, count_frames
 from fastvc.dsp import world
 from fastvc.dsp.pitch import PitchSettings, limit_f0
@@ -55,6 +55,18 @@ def new_shifter(
     )
 
 
+def meeting_at_seam(f0_hz: Float32, is_changed: Mask, time_map: TimeMap | None) -> Float32:
+    """The contour of a later segment, with one extra cycle across the seam's reach.
+
+    Somewhere in it, this segment's pulses and the last one's then coincide, even in a held note.
+    """
+    cut = CONTEXT_S * FRAME_RATE
+    if time_map is not None:
+        cut = int(np.searchsorted(time_map.source_frames, cut))
+    near_cut = np.abs(np.arange(f0_hz.size) - cut) < SEAM_REACH_S * FRAME_RATE
+    return np.where(near_cut & is_changed, f0_hz + 0.5 / SEAM_REACH_S, f0_hz)
+
+
 def repitch(
     signal: Signal,
     source_hz: Float32,
@@ -67,16 +79,10 @@ def repitch(
 
     The result has the signal's margins.
     """
-    if time_map is None:
-        is_changed, cut_s = target_hz != source_hz, float(CONTEXT_S)
-    else:  # whole periods must be repeated or dropped, even at the same pitch
-        is_changed = target_hz > 0
-        cut_s = int(np.searchsorted(time_map.source_frames, CONTEXT_S * FRAME_RATE)) / FRAME_RATE
+    # With a time map, whole periods must be repeated or dropped, even at the same pitch.
+    is_changed = target_hz != source_hz if time_map is None else target_hz > 0
     if not is_first:
-        # One extra cycle across the seam's reach: somewhere in it, the pulses of this segment
-        # and the one before coincide, even in a held note.
-        near_cut = np.abs(np.arange(target_hz.size) / FRAME_RATE - cut_s) < SEAM_REACH_S
-        target_hz = target_hz + (near_cut & is_changed) * np.float32(0.5 / SEAM_REACH_S)
+        target_hz = meeting_at_seam(target_hz, is_changed, time_map)
     if resynthesis == "world":
         return world.resynthesize(signal, source_hz, target_hz, time_map)
     shifter = new_shifter(signal, source_hz, target_hz * is_changed, signal.rate, time_map)

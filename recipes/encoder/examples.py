@@ -9,9 +9,11 @@ from music import tones
 from scipy import fft, ndimage
 from voices import draw_voice
 
-from fastvc.content.encoder import N_CONTENT, N_MASKS, N_MELS
+from fastvc.content.encoder import N_CONTENT
 from fastvc.dsp.mfcc import band_corners_hz, mel_powers
 from fastvc.dsp.signal import Signal
+from fastvc.kernels.network.decoder import N_MASKS
+from fastvc.kernels.network.encoder import N_MELS
 
 RATE = 16_000
 ROWS = 172  # of 20 ms; with a room's response, they just fit a transform of 65,536
@@ -37,7 +39,7 @@ def _fine(gains):
 
 
 class Scenes:
-    def __init__(self, clips, music, noises, rng, room_share=0.5):
+    def __init__(self, clips, music, noises, rng, room_share):
         self.clips, self.music, self.noises, self.rng = clips, music, noises, rng
         self.room_share = room_share
         self.rooms = [self._new_room() for _ in range(_ROOMS)]

@@ -7,8 +7,9 @@ from scipy.signal import lfilter
 from torch import nn
 from torch.nn import functional
 
-from fastvc.content.encoder import N_CONTENT, N_MASKS
+from fastvc.content.encoder import N_CONTENT
 from fastvc.kernels.network import encoder as kernels
+from fastvc.kernels.network.decoder import N_MASKS
 
 WIDTH, HIDDEN, TAPS = 256, 512, 5
 DILATIONS = 1, 1, 2, 1, 3, 1, 2

@@ -12,8 +12,9 @@ from network import Encoder, inputs_of
 from torch.nn import functional
 
 import fastvc
-from fastvc.content.encoder import LEVEL_UNIT_DB, N_MASKS, USUAL_PITCH_HZ
+from fastvc.content.encoder import LEVEL_UNIT_DB, USUAL_PITCH_HZ
 from fastvc.io.listing import find_audio
+from fastvc.kernels.network.decoder import N_MASKS
 
 CLIPS_PER_STEP = 24
 CAUSAL_EVERY = 6
@@ -86,7 +87,9 @@ def main(store, music, noises, checkpoint, steps, rate, room_share, without):
         for part, state in zip([encoder, *optimisers], states, strict=True):
             part.load_state_dict(state)
     clips, sounds = load_clips(store), (joined_audio(music), joined_audio(noises))
-    held_out = draw(Scenes(clips[:HELD_OUT_CLIPS], *sounds, np.random.default_rng(0)), 96, False)
+    held_out = draw(
+        Scenes(clips[:HELD_OUT_CLIPS], *sounds, np.random.default_rng(0), 0.5), 96, False
+    )
     scenes = Scenes(clips[HELD_OUT_CLIPS:], *sounds, np.random.default_rng(first + 1), room_share)
     compiled, started = torch.compile(losses_of, dynamic=False), time.monotonic()
     for step in range(first + 1, steps + 1):
@@ -116,8 +119,8 @@ if __name__ == "__main__":
     parser.add_argument("music", type=Path, help="the folder that music.py filled")
     parser.add_argument("noises", type=Path, help="a folder of everyday noise")
     parser.add_argument("checkpoint", type=Path)
-    parser.add_argument("--steps", type=int, default=13_000)
+    parser.add_argument("--steps", type=int, default=16_500)
     parser.add_argument("--rate", type=float, default=3e-3)
-    parser.add_argument("--room-share", type=float, default=0.5)
+    parser.add_argument("--room-share", type=float, default=0.65)
     parser.add_argument("--without", nargs="*", default=[], choices=WEIGHTS, help="losses to omit")
     main(**vars(parser.parse_args()))

@@ -38,14 +38,18 @@ def _sung(voice, rng):
     cepstra = fastvc.mel_cepstra(voice.audio, RATE, order=31, f0_hz=voice.f0_hz)
     noisiness = fastvc.band_aperiodicity(voice.audio, RATE, f0_hz=voice.f0_hz)
     is_held = (voice.f0_hz > 0) & (cepstra[:, 0] > np.quantile(cepstra[:, 0], 0.6))
-    stretch = 1 + np.convolve(is_held, np.hanning(11) / 5, "same") * rng.uniform(1, 9)
+    stretch = 1 + np.convolve(is_held, np.hanning(11) / 5, "same") * 2 ** rng.uniform(0, 6)
     ends = np.cumsum(stretch)
     places = np.interp(np.arange(min(ends[-1], 1000)), ends, np.arange(len(ends)))
     nearest = places.round().astype(int)
     notes = np.repeat(rng.integers(-5, 6, 40), rng.integers(40, 250, 40))[: len(places) + 14]
     semitones = np.convolve(notes, np.hanning(15) / 7, "valid")
-    semitones += rng.uniform(0, 0.7) * np.sin(np.arange(len(places)) * rng.uniform(0.14, 0.2))
-    semitones += np.convolve(rng.normal(0, 0.03, len(places) + 29), np.hanning(30), "valid")
+    semitones += max(rng.uniform(-0.3, 0.7), 0) * np.sin(
+        np.arange(len(places)) * rng.uniform(0.14, 0.2)
+    )
+    semitones += np.convolve(
+        rng.normal(0, rng.choice([0, 0.03]), len(places) + 29), np.hanning(30), "valid"
+    )
     f0_hz = np.float32(110 * 2 ** (rng.uniform(0, 2.2) + semitones / 12))
     f0_hz *= voice.f0_hz[nearest] > 0
     smooth = np.array([np.interp(places, np.arange(len(ends)), c) for c in cepstra.T]).T
@@ -69,7 +73,7 @@ def draw_voice(clip, most_samples, rng):
     frames = np.arange(first, first + count + 1)
     audio = clip.audio[first * FRAME_SAMPLES : (first + count) * FRAME_SAMPLES]
     voice = Voice(audio.astype(np.float32), frames, clip.f0_hz[frames])
-    change = rng.choice([None, _repitched, _whispered, _sung], p=[0.62, 0.3, 0.04, 0.04])
+    change = rng.choice([None, _repitched, _whispered, _sung], p=[0.6, 0.3, 0.04, 0.06])
     if change and voice.f0_hz.any():
         voice = change(voice, rng)
     return _resized(voice, rng) if rng.random() < 0.85 else voice

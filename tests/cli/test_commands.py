@@ -32,7 +32,7 @@ def test_demo(cli, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ([MAN, WOMAN], "pitch='intonation', timbre='gmm', any_source=False"),
+        ([MAN, WOMAN], "pitch='intonation', timbre='content', any_source=False"),
         (
             [MAN, WOMAN, "--pitch-only", "--pitch", "triframe"],
             "pitch='triframe', timbre=False, any_source=False",
@@ -67,7 +67,7 @@ def test_errors_are_one_line_and_leave_nothing(cli, tmp_path, inputs, model):
     (tmp_path / "notes.wav").write_text("notes")
     for arguments, message in [
         (["train", "nowhere", inputs, "-o", "m.npz"], "nowhere: no such file"),
-        (["train", inputs, inputs, "-o", "m.npz"], "too short"),
+        (["train", inputs, inputs / "a.wav", "-o", "m.npz"], "too short"),
         (["train", inputs, "notes.wav", "-o", "m.npz"], "notes.wav: not a readable audio file"),
         (["train", inputs, inputs, "-o", "notes.wav"], "not a model"),
         (["train", inputs, inputs, "-o", "notes.wav/m.npz"], "m.npz (Not a directory)"),

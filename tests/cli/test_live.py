@@ -17,7 +17,9 @@ from fastvc.kernels import cache
 @pytest.mark.parametrize(
     ("encoding", "dtype", "scale", "channels"), [("s16le", "<i2", 32768, 1), ("f32le", "<f4", 1, 2)]
 )
-def test_raw_pipe(cli, model, converters, sentence, encoding, dtype, scale, channels):
+@pytest.mark.parametrize("name", ["voice", "gmm"])
+def test_raw_pipe(cli, converters, sentence, tmp_path, name, encoding, dtype, scale, channels):
+    converters[name].save(model := tmp_path / "model.npz")
     samples = (sentence * scale).astype(dtype)
     done = cli(
         "live",
@@ -31,7 +33,7 @@ def test_raw_pipe(cli, model, converters, sentence, encoding, dtype, scale, chan
         channels,
         input=samples.repeat(channels).tobytes(),
     )
-    stream = converters["voice"].stream(RATE)
+    stream = converters[name].stream(RATE)
     expected = np.r_[stream.process(samples), stream.flush()][stream.latency :]
     np.testing.assert_allclose(
         np.frombuffer(done.stdout, dtype) / scale, expected.repeat(channels), atol=1e-4

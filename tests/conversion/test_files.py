@@ -208,7 +208,7 @@ def test_a_dask_cluster_that_loses_a_worker(voice, model, many, out, cli, tmp_pa
         with distributed.Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
             remote, here = (
-                fastvc.train(None, sorted(many.iterdir())[:20], executor=e)
+                fastvc.train(None, sorted(many.iterdir())[:20], as_is=True, executor=e)
                 for e in (client.get_executor(), None)
             )
             np.testing.assert_equal(remote.export().arrays, here.export().arrays)

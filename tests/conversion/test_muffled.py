@@ -1,4 +1,4 @@
-"""No band is raised out of its noise."""
+"""The filter raises no band out of its noise. New pulses fill such bands: see test_content."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from scipy import signal
 from signals import RATE, band_db, level_db, noise
 
 CONVERSIONS = {
-    "file": lambda converter, audio, rate: converter.convert(audio, rate),
+    "file": lambda converter, audio, rate: converter.convert(audio, rate, resynthesis="psola"),
     "stream": lambda converter, audio, rate: converter.stream(rate).process(audio),
 }
 
@@ -17,7 +17,7 @@ def muffled(audio, hz):
 
 
 @pytest.mark.parametrize("way", CONVERSIONS)
-@pytest.mark.parametrize("name", ["any", "voice"])
+@pytest.mark.parametrize("name", ["any", "gmm", "gmm-any"])
 @pytest.mark.parametrize(
     ("hz", "noise_level", "rate"),
     [(1000, 0, RATE), (1000, 1e-3, RATE), (500, 1e-5, RATE), (2000, 0, 44_100), (1000, 0, 8000)],
@@ -35,7 +35,8 @@ def test_low_passed_speech_does_not_become_hiss(
 
 
 @pytest.mark.parametrize("way", CONVERSIONS)
-def test_speech_that_turns_muffled(converters, man, way):
+@pytest.mark.parametrize("name", ["any", "gmm-any"])
+def test_speech_that_turns_muffled(converters, man, way, name):
     audio = np.r_[man[: 8 * RATE], muffled(man[8 * RATE : 24 * RATE], 1000)]
-    out = CONVERSIONS[way](converters["any"], audio, RATE)[-8 * RATE :]
+    out = CONVERSIONS[way](converters[name], audio, RATE)[-8 * RATE :]
     assert band_db(out, RATE, 2500, 8000) < band_db(out, RATE, 100, 1000) - 40

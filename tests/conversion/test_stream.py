@@ -9,6 +9,21 @@ from scipy import signal
 from signals import RATE, band_db, cents, level_db, median_f0, noise, vowel
 
 from fastvc import InputError, metrics, track_pitch
+from fastvc.content.encoder import encode, encoder_weights
+from fastvc.conversion.streams import stream as streams
+from fastvc.dsp.signal import Signal
+from fastvc.kernels.streams.engine import FRAME
+
+
+@pytest.fixture(params=["voice", "any", "gmm", "gmm-any", "pitch"])
+def converter(request, converters):
+    return converters[request.param]
+
+
+@pytest.fixture(params=["voice", "gmm"])
+def voice(request, converters):
+    """A converter of each timbre method."""
+    return converters[request.param]
 
 
 def aligned(stream, audio):
@@ -17,11 +32,9 @@ def aligned(stream, audio):
 
 @pytest.mark.parametrize("rate", [8000, 11_025, 16_000, 44_100, 48_000])
 @pytest.mark.parametrize("delay_ms", [15, 30, 100])
-def test_latency_is_the_measured_delay(converters, sentence, rate, delay_ms):
+def test_latency_is_the_measured_delay(voice, sentence, rate, delay_ms):
     audio = soxr.resample(sentence, RATE, rate)
-    stream = converters["voice"].stream(
-        rate, delay_ms=delay_ms, pitch_strength=0, timbre_strength=0
-    )
+    stream = voice.stream(rate, delay_ms=delay_ms, pitch_strength=0, timbre_strength=0)
     assert delay_ms - 5 < 1000 * stream.latency / rate <= delay_ms
     np.testing.assert_allclose(aligned(stream, audio), audio, atol=1e-5)
 
@@ -49,9 +62,9 @@ def test_pitch_and_timbre_agree_with_file_conversion(converters, sentence):
         converters["meanvar"].convert(sentence, RATE),
     )
     assert np.mean(np.abs(cents(track_pitch(live, RATE), track_pitch(whole, RATE))) < 100) > 0.93
-    for name in ("voice", "any"):
+    for name in ("gmm", "gmm-any", "voice", "any"):
         sounds = (
-            converters[name].convert(sentence, RATE),
+            converters[name].convert(sentence, RATE, resynthesis="psola"),
             aligned(converters[name].stream(RATE), sentence),
             sentence,
         )
@@ -59,17 +72,106 @@ def test_pitch_and_timbre_agree_with_file_conversion(converters, sentence):
         assert metrics.compare(live, whole).mcd_db < 0.55 * metrics.compare(source, whole).mcd_db
 
 
-def test_other_layouts_and_in_place_output(converters, sentence):
+def state_of(stream):
+    """The engine, the filter and the method's mapping."""
+    return stream._process.args
+
+
+@pytest.mark.parametrize("seconds", [0.5, 3.5])  # before the engine slides, and after
+def test_the_rows_are_those_of_the_causal_file_encoding(converters, sentence, seconds):
+    stream, size = converters["voice"].stream(RATE, delay_ms=100), round(seconds * RATE)
+    stream.process(sentence[:size])
+    engine, _, (encoder, decoder) = state_of(stream)
+    heard = np.r_[np.zeros(round(streams._LEAD_IN_S * RATE), np.float32), sentence]
+    expected = encode(Signal(heard, RATE), is_causal=True)
+    kept, stop = (engine.counters[FRAME] + 2) // 4, encoder.counters[0]
+    assert stop == round(50 * seconds) + 1
+    first = stop - kept
+    np.testing.assert_allclose(encoder.content[:kept], expected.content[first:stop], atol=1e-5)
+    np.testing.assert_allclose(
+        encoder.cues[: 2 * kept], expected.cues[2 * first : 2 * stop], atol=1e-5
+    )
+    # Each row but the newest was decoded with both of its neighbours.
+    f0_hz = np.zeros(4 * stop, np.float32)
+    source_hz, target_hz = engine.contours[:2, : 4 * kept]
+    f0_hz[4 * first :] = np.where(target_hz > 0, target_hz, source_hz)
+    envelopes = converters["voice"].timbre.prepared.target.decode(expected, f0_hz)[
+        2 * first : 2 * stop
+    ]
+    errors = np.abs(decoder.envelopes[: 2 * kept] - envelopes).max(axis=1)
+    assert np.mean(errors < 1e-5) > 0.6  # the F0 of the others was revised later
+
+
+def test_streams_share_the_weights_and_keep_no_copy(converters):
+    stream, trained = converters["voice"].stream(RATE), converters["voice"].timbre.prepared
+    encoder, decoder = state_of(stream)[2]
+    assert encoder.weights is encoder_weights(is_causal=True)
+    assert decoder.weights is trained.target.weights
+    weights = list(streams._arrays((encoder.weights, decoder.weights)))
+    assert not any(np.shares_memory(a, b) for a, _ in stream._state for b in weights)
+
+
+@pytest.mark.parametrize("name", ["voice", "any"])
+def test_tones_between_phrases_pass_unchanged(converters, sentence, name):
+    times = np.arange(2 * RATE) / RATE
+    note = sum(0.05 / k**2 * np.sin(2 * np.pi * 220 * k * times) for k in range(1, 6))
+    stream = converters[name].stream(RATE, semitones=2)
+    out = aligned(stream, np.r_[sentence, note, sentence])
+    np.testing.assert_allclose(
+        out[sentence.size :][RATE : -RATE // 10 + note.size], note[RATE : -RATE // 10], atol=1e-5
+    )
+    before, after = (
+        median_f0(track_pitch(part, RATE)) for part in (out[: sentence.size], out[-sentence.size :])
+    )
+    assert before > 1.5 * median_f0(track_pitch(sentence, RATE))
+    assert after == pytest.approx(before, rel=0.1)
+
+
+def test_phrases_are_converted_from_their_first_voiced_frames(converters, man):
+    audio = man[: 30 * RATE]
+    source_hz = track_pitch(audio, RATE)
+    frames = np.flatnonzero(source_hz)
+    onsets = frames[np.diff(frames, prepend=-100) >= 100]  # after half a second without a voice
+    early = (onsets[:, None] + np.arange(10)).ravel()
+    shifted = {}
+    for name in "voice", "pitch":
+        out_hz = track_pitch(aligned(converters[name].stream(RATE), audio), RATE)
+        shifted[name] = np.mean(cents(out_hz[early], source_hz[early]) > 300)
+    assert onsets.size >= 5
+    assert shifted["voice"] > shifted["pitch"] - 0.1 > 0.6
+
+
+def test_a_whisper_gets_the_timbre_and_no_pitch(converters, sentence):
+    spectra = signal.stft(sentence, nperseg=96)[2]  # too short to hold the harmonics
+    phases = np.random.default_rng(0).uniform(0, 2 * np.pi, spectra.shape)
+    whisper = signal.istft(np.abs(spectra) * np.exp(1j * phases))[1]
+    whisper = signal.sosfilt(signal.butter(4, 400, "high", fs=RATE, output="sos"), whisper)
+    out = aligned(converters["voice"].stream(RATE), whisper)
+    assert level_db(out - whisper) > level_db(whisper) - 6
+    assert np.mean(track_pitch(out, RATE) > 0) < 0.1
+
+
+def test_controls_take_hold_in_the_middle_of_speech(voice, sentence):
+    stream, half = voice.stream(RATE), sentence.size // 2
+    stream.process(sentence[:half])
+    stream.set(pitch_strength=0, timbre_strength=0)
+    settled = RATE // 2
+    np.testing.assert_allclose(
+        aligned(stream, sentence[half:])[settled:], sentence[half + settled :], atol=1e-5
+    )
+
+
+def test_other_layouts_and_in_place_output(voice, sentence):
     integers = np.round(sentence * 32767).astype(np.int16)
     plain = integers / np.float32(32768)
-    expected = converters["voice"].stream(RATE).process(plain)
+    expected = voice.stream(RATE).process(plain)
     stereo = np.empty((plain.size, 2))
-    assert converters["voice"].stream(RATE).process(np.c_[integers, integers], out=stereo) is stereo
+    assert voice.stream(RATE).process(np.c_[integers, integers], out=stereo) is stereo
     np.testing.assert_array_equal(stereo, np.c_[expected, expected])
-    converters["voice"].stream(RATE).process(plain, out=plain)
+    voice.stream(RATE).process(plain, out=plain)
     np.testing.assert_array_equal(plain, expected)
     with pytest.raises(InputError, match="out must be"):
-        converters["voice"].stream(RATE).process(plain, out=plain[1:])
+        voice.stream(RATE).process(plain, out=plain[1:])
 
 
 def test_an_inverted_channel_is_turned_over_for_any_split(converters, sentence, her_sentence):
@@ -122,7 +224,7 @@ def test_a_bad_block_is_silence_and_is_counted(converter, sentence, value, dtype
 
 
 def test_controls_glide_without_clicks(converters):
-    audio, stream, parts = vowel(120, 3)[0], converters["voice"].stream(RATE), []
+    audio, stream, parts = vowel(120, 3)[0], converters["gmm"].stream(RATE), []
     settings = [
         {},
         {"semitones": 7},
@@ -154,11 +256,11 @@ def test_minutes_of_silence_or_noise_change_little(converter, man, sentence, lev
     assert level_db(outputs[1]) == pytest.approx(level_db(outputs[0]), abs=0.5)
 
 
-def test_no_drift_over_ten_minutes(converters, sentence):
+def test_no_drift_over_ten_minutes(voice, sentence):
     piece = soxr.resample(
         np.r_[sentence, np.zeros(7 * RATE - sentence.size, np.float32)], RATE, 11_025
     )
-    stream = converters["voice"].stream(11_025)
+    stream = voice.stream(11_025)
     envelopes = [
         np.sqrt(np.square(stream.process(piece)).reshape(-1, 225).mean(axis=1)) for _ in range(86)
     ]
@@ -182,10 +284,10 @@ def test_bad_options(converters):
         converters["pitch"].stream(RATE).set(timbre_strength=2)
 
 
-def test_upsampled_telephone_audio_streams_as_it_would_at_its_own_rate(converters, sentence):
+def test_upsampled_telephone_audio_streams_as_it_would_at_its_own_rate(voice, sentence):
     narrow = soxr.resample(sentence, RATE, 8000)
-    expected = soxr.resample(converters["voice"].stream(8000).process(narrow), 8000, RATE)[RATE:]
-    out = converters["voice"].stream(RATE).process(soxr.resample(narrow, 8000, RATE))[RATE:]
+    expected = soxr.resample(voice.stream(8000).process(narrow), 8000, RATE)[RATE:]
+    out = voice.stream(RATE).process(soxr.resample(narrow, 8000, RATE))[RATE:]
     assert band_db(out, RATE, 5000, 8000) < band_db(out, RATE, 300, 3400) - 45
     for band_hz in (300, 1000), (1000, 2000), (2000, 3400):
         assert band_db(out, RATE, *band_hz) == pytest.approx(

@@ -27,8 +27,11 @@ def test_timbre_moves_toward_the_target(converters, sentence, her_sentence):
     assert found["voice"] < found["pitch"] - 1.5
 
 
-@pytest.mark.parametrize("parallel", [False, True])
-def test_a_known_change_of_voice_is_learned(man, sentence, parallel):
+@pytest.mark.parametrize(
+    ("timbre", "parallel", "most"),
+    [("gmm", False, 0.65), ("gmm", True, 0.65), ("content", False, 0.7)],
+)
+def test_a_known_change_of_voice_is_learned(man, sentence, timbre, parallel, most):
     def other(audio):  # a shorter vocal tract, and another microphone
         return signal.lfilter([1, -0.6], [1], soxr.resample(audio, RATE * 1.12, RATE)).astype(
             np.float32
@@ -36,18 +39,20 @@ def test_a_known_change_of_voice_is_learned(man, sentence, parallel):
 
     half = man.size // 2
     target = other(man[:half] if parallel else man[half:])
-    converter = fastvc.train([(man[:half], RATE)], [(target, RATE)], parallel=parallel)
+    converter = fastvc.train(
+        [(man[:half], RATE)], [(target, RATE)], timbre=timbre, parallel=parallel
+    )
     after, before = (
         distortion(a, other(sentence)) for a in (converter.convert(sentence, RATE), sentence)
     )
-    assert after < 0.65 * before
+    assert after < most * before
 
 
 def test_the_mixture_grows_with_the_data(man, woman, converters):
-    small = fastvc.train([(man[: 15 * RATE], RATE)], [(woman[: 15 * RATE], RATE)])
+    small = fastvc.train([(man[: 15 * RATE], RATE)], [(woman[: 15 * RATE], RATE)], timbre="gmm")
     assert (
         small.timbre.parameters["weights"].size
-        < converters["voice"].timbre.parameters["weights"].size
+        < converters["gmm"].timbre.parameters["weights"].size
     )
 
 
@@ -117,7 +122,8 @@ def test_errors_say_what_is_missing(man, sentence, inputs, tmp_path):
     good = [(man, RATE)]
     fastvc.write_audio(tmp_path / "other" / "z.wav", sentence, RATE)
     for source, target, options, message in [
-        ([(sentence, RATE)], good, {}, r"source is too short: it has \d.\d s .* at least 8 s"),
+        ([(sentence, RATE)], good, {"timbre": "gmm"}, r"source is too short: .* at least 8 s"),
+        (None, [(sentence[: 2 * RATE], RATE)], {}, r"target is too short: it has \d.\d s .* 3 s"),
         (good, [(sentence[4000:5440], RATE)], {"timbre": False}, "target .*too short"),
         ([(np.zeros(RATE), RATE)], good, {}, "source has no voiced speech"),
         ([(noise(RATE), RATE), (np.zeros(0), RATE)], good, {}, "source has no voiced speech"),

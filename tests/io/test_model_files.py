@@ -68,10 +68,18 @@ def test_files_that_are_not_models(model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["pitch/register", "pitch/causal/heights", "timbre/means", "timbre/source_mean"]
+    ("kind", "name"),
+    [
+        ("voice", "pitch/register"),
+        ("voice", "pitch/causal/heights"),
+        ("voice", "timbre/target/layer_0"),
+        ("gmm", "timbre/means"),
+        ("gmm", "timbre/source_mean"),
+    ],
 )
-def test_values_that_would_overflow_are_refused(model, tmp_path, name):
-    arrays = dict(np.load(model))
+def test_values_that_would_overflow_are_refused(converters, tmp_path, kind, name):
+    converters[kind].save(tmp_path / "m.npz")
+    arrays = dict(np.load(tmp_path / "m.npz"))
     np.savez(tmp_path / "m.npz", **arrays | {name: arrays[name] * 1e30})
     with pytest.raises(ModelFileError, match="out of range"):
         fastvc.load(tmp_path / "m.npz")

@@ -105,7 +105,7 @@ def test_warmup_compiles_every_kernel_once_with_the_shared_options():
         if isinstance(value, numba.core.dispatcher.Dispatcher)
     }
     assert len(found) > 25
-    assert kernels.streams.engine.process_voice.targetoptions["nogil"]
+    assert kernels.streams.engine.process_content.targetoptions["nogil"]
     for function in found:
         assert function.targetoptions["error_model"] == "numpy"
         # A second signature would be compiled in the middle of someone's work.

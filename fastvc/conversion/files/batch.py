@@ -197,7 +197,7 @@ def convert_files(
     pitch_strength: float = 1.0,
     timbre_strength: float = 1.0,
     speed: float = 1.0,
-    resynthesis: str = "psola",
+    resynthesis: str | None = None,
 ) -> list[FileResult]:
     """Convert folders, files, list files or the utterances of Kaldi data into the folder `output`.
 
@@ -217,6 +217,7 @@ def convert_files(
     rate = None if rate is None else check_rate(rate)
     path, tasks = plan_files(inputs, output, format, subtype, f0_files)
     job = FileJob(converter.renderer(controls), os.path.abspath(path), rate, subtype)
+    controls = job.renderer.controls
     settings: tuple[object, ...] = _model_digest(converter), controls, rate, subtype
     if controls.speed != 1:  # so that journals which name no speed still match
         settings += (controls.speed,)

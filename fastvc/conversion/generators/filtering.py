@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastvc.arrays import Float32, aligned_empty, aligned_zeros, pad_columns
+from fastvc.arrays import Float32, aligned_empty, aligned_zeros
 from fastvc.conversion.frames import Frames, Measurement
 from fastvc.dsp import envelope
 from fastvc.dsp.envelope import N_POINTS
@@ -11,10 +11,8 @@ from fastvc.dsp.resynthesis import repitch
 from fastvc.dsp.signal import Signal
 from fastvc.kernels.conversion.difference import FilterDesigner, compose_changes
 from fastvc.kernels.conversion.headroom import FLOORS, PEAKS, UNLIMITED_NATS, Headroom
-from fastvc.kernels.conversion.timbre import N_CEPSTRA, STRIDE
+from fastvc.kernels.conversion.timbre import STRIDE
 from fastvc.kernels.spectra.envelope import PASS_OVER
-
-_COSINES = pad_columns(envelope.log_power_basis(N_CEPSTRA))
 
 
 def _new_headroom(rate: int) -> Headroom:
@@ -24,13 +22,13 @@ def _new_headroom(rate: int) -> Headroom:
     return Headroom(levels, np.zeros(1, np.float32), edge, gains)
 
 
-def new_designer(n_points: int, rate: int) -> FilterDesigner:
+def new_designer(n_points: int, rate: int, n_cepstra: int) -> FilterDesigner:
     """It keeps the power of the band that `n_points` cover."""
     widths = envelope.SPACINGS_HZ * (np.arange(N_POINTS) < n_points)
     return FilterDesigner(
-        _COSINES,
+        envelope.point_basis(n_cepstra),
         widths.astype(np.float32),
-        envelope.cepstral_transform(N_CEPSTRA)[:-1],
+        envelope.cepstral_transform(n_cepstra)[:-1],
         _new_headroom(rate),
         work=aligned_zeros(3, N_POINTS),
     )
@@ -56,13 +54,14 @@ def shift_and_filter(
         return padded
     changes = aligned_empty(*wanted.envelope.shape)
     compose_changes(
-        new_designer(wanted.n_points, signal.rate),
+        new_designer(min(heard.n_points, wanted.n_points), signal.rate, changes.shape[1]),
         wanted.envelope,
         heard.envelope,
         _bent(heard, measured, signal.like(padded), wanted.f0_hz),
         measured.log_powers,
         heard.f0_hz[::STRIDE].copy(),
-        strength,
+        strength * (heard.presence if heard.encoding else np.ones(len(changes), np.float32)),
+        heard.encoding is None,
         changes,
     )
     return apply_changes(padded, signal.origin, signal.rate, changes, STRIDE)

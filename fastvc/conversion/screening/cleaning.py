@@ -5,12 +5,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fastvc.content.encoder import CONTENT_STRIDE, CUE_STRIDE, N_MASKS, N_MELS
+from fastvc.content.encoder import CONTENT_STRIDE, CUE_STRIDE
 from fastvc.conversion.frames import Frames
 from fastvc.conversion.screening.sounds import row_encoding, sounding_rows, spoken_rows
 from fastvc.dsp.envelope import POINTS_HZ, cepstral_transform, log_power_basis
 from fastvc.dsp.mfcc import band_corners_hz
 from fastvc.kernels.conversion.timbre import N_CEPSTRA
+from fastvc.kernels.network.decoder import N_MASKS
+from fastvc.kernels.network.encoder import N_MELS
 
 _BANDS_HZ = band_corners_hz(N_MELS)[1:-1].reshape(N_MASKS, -1).mean(axis=1)
 _TO_BANDS = log_power_basis(N_CEPSTRA, _BANDS_HZ)

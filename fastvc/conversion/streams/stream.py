@@ -53,7 +53,7 @@ class Stream:
     def __init__(self, renderer: Renderer, rate: int, delay_ms: float) -> None:
         self.rate = check_rate(rate)
         delay_ms = check_number("delay_ms", delay_ms, MIN_DELAY_MS, MAX_DELAY_MS)
-        state, twin = (new_state(renderer, self.rate, delay_ms) for _ in range(2))
+        (kernel, state), (_, twin) = (new_state(renderer, self.rate, delay_ms) for _ in range(2))
         self._engine: kernels.Engine = state[0]
         self.latency = self._engine.latency
         self._renderer, self._delay_ms, self._controls = renderer, delay_ms, renderer.controls
@@ -61,7 +61,6 @@ class Stream:
         polarities = np.zeros((MAX_CHANNELS, mixing.STATE_SIZE))
         add = entry_point(mixing.add_channel, polarities, self._staging, self._scratch, 1)
         self._add_channel = partial(add, polarities)
-        kernel = kernels.process_voice if renderer.timbre else kernels.process_pitch
         self._process = partial(entry_point(kernel, *state, self._staging, self._staging), *state)
         self._run(np.zeros(round(_LEAD_IN_S * self.rate), np.float32))
         self._engine.counters[kernels.QUIET_FRAMES] = 0

@@ -13,7 +13,7 @@ from fastvc.dsp.envelope import cepstral_transform
 from fastvc.kernels.conversion.timbre import N_CEPSTRA
 
 METHODS: Registry["TimbreMethod"] = Registry("timbre method")
-DEFAULT_METHOD = "gmm"
+DEFAULT_METHOD = "content"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,6 +25,10 @@ class TimbreMethod(Method):
     """
 
     needs_content: ClassVar[bool] = False  # whether `predict` reads `Frames.encoding`
+    n_cepstra: ClassVar[int] = (
+        N_CEPSTRA  # in the envelopes that it reads and writes: 16, 32, 48 or 64
+    )
+    resynthesis: ClassVar[str] = "psola"  # the generator, unless the user names one
 
     def __init_subclass__(cls) -> None:
         METHODS.add(cls)
@@ -58,7 +62,7 @@ class TimbreMethod(Method):
 
         By default, the envelope stays level above the band.
         """
-        return cepstral_transform(N_CEPSTRA, n_points)
+        return cepstral_transform(self.n_cepstra, n_points)
 
 
 def as_timbre_method(timbre: bool | str | TimbreMethod | None) -> TimbreMethod | None:

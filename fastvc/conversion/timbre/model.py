@@ -16,19 +16,19 @@ from fastvc.dsp import envelope
 from fastvc.dsp.signal import Signal
 from fastvc.errors import InputError, ModelFileError
 from fastvc.io.model_file import Arrays, shaped
-from fastvc.kernels.conversion.timbre import N_CEPSTRA, STRIDE
+from fastvc.kernels.conversion.timbre import STRIDE
 
 # The first files say only `true`. It still stands for this, so that a batch knows its model again.
 _FIRST_METHOD = {"method": "gmm", "options": {}}
 _BAND = "n_points"  # stored beside the method's own arrays
 
 
-def _in_band(utterances: Sequence[Frames], n_points: int) -> list[Frames]:
+def _in_band(utterances: Sequence[Frames], n_points: int, n_cepstra: int) -> list[Frames]:
     """Level out what lies above the band that the model will have."""
     if n_points == envelope.N_POINTS:
         return [replace(u, n_points=n_points) for u in utterances]
-    transform = envelope.cepstral_transform(N_CEPSTRA, n_points)[:-1]
-    levelling = (envelope.log_power_basis(N_CEPSTRA) @ transform).astype(np.float32)
+    transform = envelope.cepstral_transform(n_cepstra, n_points)[:-1]
+    levelling = (envelope.log_power_basis(n_cepstra) @ transform).astype(np.float32)
     return [replace(u, envelope=u.envelope @ levelling, n_points=n_points) for u in utterances]
 
 
@@ -49,8 +49,10 @@ class TimbreModel:
         executor: Executor | None,
     ) -> Self:
         """Learn the band that the envelope's first `n_points` cover."""
-        source = None if source is None else _in_band(source, n_points)
-        learned = method.fit(source, _in_band(target, n_points), parallel, executor)
+        source = None if source is None else _in_band(source, n_points, method.n_cepstra)
+        learned = method.fit(
+            source, _in_band(target, n_points, method.n_cepstra), parallel, executor
+        )
         parameters = {name: np.asarray(array) for name, array in learned.items()}
         if _BAND in parameters:
             raise InputError(f"the {method.name} method must not call an array {_BAND!r}")
@@ -66,7 +68,7 @@ class TimbreModel:
     def transform(self, n_points: int) -> Float32:
         """The matrix from log powers to the envelope, for audio whose band covers `n_points`."""
         if n_points >= self.n_points:
-            return envelope.cepstral_transform(N_CEPSTRA, self.n_points)
+            return envelope.cepstral_transform(self.method.n_cepstra, self.n_points)
         return self.method.narrow_transform(self.prepared, n_points)
 
     def hear(self, signal: Signal, tracked: Frames) -> Frames:
@@ -84,8 +86,7 @@ class TimbreModel:
 
     def convert(self, heard: Frames, f0_hz: Float32) -> Frames:
         """The frames that are wanted at this new pitch."""
-        n_points = min(heard.n_points, self.n_points)
-        wanted = Frames(f0_hz, heard.level_db, stride=heard.stride, n_points=n_points)
+        wanted = Frames(f0_hz, heard.level_db, stride=heard.stride, n_points=self.n_points)
         rows = as_contiguous(self.method.predict(self.prepared, heard, wanted), np.float32)
         if rows.shape != heard.envelope.shape or not np.isfinite(rows).all():
             raise InputError(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fastvc.arrays import Float32
 from fastvc.kernels import simd
 from fastvc.kernels.conversion.headroom import Headroom, follow_headroom, follow_levels
-from fastvc.kernels.conversion.timbre import N_CEPSTRA, SPEECH_REACH_FRAMES, STRIDE
+from fastvc.kernels.conversion.timbre import SPEECH_REACH_FRAMES, STRIDE
 from fastvc.kernels.jit import inline, kernel, plain
 from fastvc.kernels.linear import multiply
 from fastvc.kernels.simd import lane_sum, load8, splat8, store
@@ -18,9 +18,9 @@ _LOG_POWERS, _GAINS, _EXCESSES = range(3)  # the rows of `work`
 
 
 class FilterDesigner(NamedTuple):
-    cosines: Float32  # (N_CEPSTRA, points): from cepstra to log powers
+    cosines: Float32  # (cepstra, points): from cepstra to log powers
     widths: Float32  # of the points in Hz; zero beyond the audio's band
-    analysis: Float32  # (points, N_CEPSTRA): from log powers to cepstra
+    analysis: Float32  # (points, cepstra): from log powers to cepstra
     headroom: Headroom
     work: Float32  # (3, points)
 
@@ -57,7 +57,7 @@ def _keep_noise_down(designer: FilterDesigner, gain: float, change: Float32) -> 
     if simd.lane_max(worst) == 0:
         return gain
     multiply(excesses, designer.analysis, gains)
-    for i in range(1, N_CEPSTRA):
+    for i in range(1, change.size):
         change[i] -= gains[i]
     multiply(change, designer.cosines, gains)
     return _power_keeping_gain(designer, -1.0)
@@ -75,7 +75,7 @@ def compose_change(
 ) -> None:
     """The cepstrum of the filter that takes the `current` envelope by `amount` toward `wanted`."""
     out[0] = 0.0
-    for i in range(1, N_CEPSTRA):
+    for i in range(1, out.size):
         out[i] = amount * (wanted[i] - current[i])
     multiply(current, designer.cosines, designer.work[_LOG_POWERS])
     multiply(out, designer.cosines, designer.work[_GAINS])
@@ -95,10 +95,14 @@ def compose_changes(
     current: Float32,
     powers: Float32,
     f0_hz: Float32,
-    strength: float,
+    strengths: Float32,
+    needs_voice: bool,
     out: Float32,
 ) -> None:
-    """`compose_change` for rows that are STRIDE frames apart, whose log `powers` were heard."""
+    """`compose_change` for rows that are STRIDE frames apart, whose log `powers` were heard.
+
+    With `needs_voice`, only what is near a voiced frame is taken for speech.
+    """
     distance = math.inf
     for t in range(f0_hz.size - 1, -1, -1):
         out[t, 0] = distance = 0.0 if f0_hz[t] > 0 else distance + STRIDE
@@ -108,5 +112,5 @@ def compose_changes(
     for t in range(f0_hz.size):
         distance = min(distance + STRIDE, out[t, 0])
         follow_headroom(designer.headroom, powers[t], f0_hz[t] > 0, plain(STRIDE))
-        amount = strength * presence(distance)
+        amount = strengths[t] * (presence(distance) if needs_voice else 1.0)
         compose_change(designer, wanted[t], heard[t, 0], current[t], amount, f0_hz[t] > 0, out[t])

@@ -14,7 +14,7 @@ from fastvc.kernels.simd import lane_max, load8, splat8, store
 UNLIMITED_NATS = 1e3
 SMOOTHED, PEAKS, FLOORS = range(3)  # the levels
 # These are nats of power, of 4.3 dB each.
-_SILENT_NATS = -28.0
+SILENT_NATS = -28.0
 _LEAKAGE_NATS = 15.0  # below the strongest peak
 _NOISE_SWING_NATS = 2.5  # steady noise has this much headroom
 _PAUSE_NATS = 4.6  # until the level has moved this far, the floors may be the voice's own
@@ -36,7 +36,7 @@ def follow_levels(headroom: Headroom, powers: Float32, is_voiced: bool, stride: 
     levels, loudest = headroom.levels, splat8(-UNLIMITED_NATS)
     for i in range(0, levels.shape[1], 8):
         loudest = simd.maximum(loudest, load8(powers, i))
-    if lane_max(loudest) < _SILENT_NATS:
+    if lane_max(loudest) < SILENT_NATS:
         headroom.heard_frames[0] = 0
         return False
     headroom.heard_frames[0] = frames = min(headroom.heard_frames[0] + stride, _SMOOTHED_FRAMES)

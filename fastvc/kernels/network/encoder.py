@@ -53,7 +53,7 @@ def hear_powers(state: State, powers: Float32, first: int, both_ways: bool) -> N
     later = state.inputs[0]
     for row in range(powers.shape[0]):
         here, before = (first + row) & mask, max(first + row - 1, 0) & mask
-        weight, keep = _amplitude(powers[row]), KEEP if first + row else 0.0
+        weight, keep = amplitude(powers[row]), KEEP if first + row else 0.0
         for band in range(0, N_MELS, 16):
             value = log(load16(powers, (row, band)))
             store(logs, (here, band), value)
@@ -63,7 +63,7 @@ def hear_powers(state: State, powers: Float32, first: int, both_ways: bool) -> N
     for band in range(0, N_MELS, 16):
         store(later, band, splat16(0.0))
     for row in range(powers.shape[0] - 1 if both_ways else -1, -1, -1):
-        here, weight = (first + row) & mask, _amplitude(powers[row])
+        here, weight = (first + row) & mask, amplitude(powers[row])
         for band in range(0, N_MELS, 16):
             store(sums, (here, band), load16(sums, (here, band)) + load16(later, band))
             store(later, band, (load16(later, band) + load16(logs, (here, band)) * weight) * KEEP)
@@ -72,7 +72,7 @@ def hear_powers(state: State, powers: Float32, first: int, both_ways: bool) -> N
 
 
 @inline
-def _amplitude(powers: Float32) -> float:
+def amplitude(powers: Float32) -> float:
     total = splat16(0.0)
     for band in range(0, N_MELS, 16):
         total += load16(powers, band)

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from fastvc.arrays import Float32, Float64
 from fastvc.kernels.conversion import prosody, running
 from fastvc.kernels.conversion.retune import moved_hz
@@ -88,13 +90,15 @@ def step_pitch(
     origin: int,
     frame: int,
     revised_frames: int,
+    speech: float,
     strength: float,
     extra_log_ratio: float,
     contours: Float32,
 ) -> None:
     """Add `frame` to the rows of `contours`: the source's F0, the target's, and their log ratio.
 
-    The frames before it are decided again, now that more is known.
+    The frames before it are decided again, now that more is known. The change fades with the
+    presence of `speech`, and without any, the sound says nothing of the speaker or the phrase.
     """
     source_hz, target_hz, log_ratios = (
         contours[SOURCE_HZ],
@@ -105,16 +109,13 @@ def step_pitch(
     search(tracker, low_band, origin, frame, frame + 1)
     clarity = min(max((tracker.cues[frame, CORRELATION] - 0.6) / 0.2, 0.0), 1.0)
     trace_back(tracker, first, frame + 1, _HEAD_START * clarity, source_hz)
-    log_ratio = _convert(
-        model,
-        source_hz[frame],
-        tracker.cues[frame, LEVEL],
-        is_clear_voice(tracker, source_hz, frame),
-    )
-    log_ratios[frame] = log_ratio if source_hz[frame] > 0 else math.nan
+    voice_hz = source_hz[frame] * np.float32(speech > 0)
+    is_clear = speech > 0 and is_clear_voice(tracker, source_hz, frame)
+    log_ratio = _convert(model, voice_hz, tracker.cues[frame, LEVEL], is_clear)
+    log_ratios[frame] = log_ratio if voice_hz > 0 else math.nan
     for t in range(frame, first - 1, -1):
-        if source_hz[t] > 0 and math.isnan(log_ratios[t]):  # voiced only in hindsight
+        if t < frame and source_hz[t] > 0 and math.isnan(log_ratios[t]):  # a voice in hindsight
             log_ratios[t] = log_ratios[t + 1]
-        change = strength * log_ratios[t] + extra_log_ratio
+        change = speech * (strength * log_ratios[t] + extra_log_ratio)
         is_changed = source_hz[t] > 0 and abs(change) > 0
         target_hz[t] = moved_hz(source_hz[t], change) if is_changed else 0.0
