@@ -67,7 +67,7 @@ def test_errors_are_one_line_and_leave_nothing(cli, tmp_path, inputs, model):
     (tmp_path / "notes.wav").write_text("notes")
     for arguments, message in [
         (["train", "nowhere", inputs, "-o", "m.npz"], "nowhere: no such file"),
-        (["train", inputs, inputs / "a.wav", "-o", "m.npz"], "too short"),
+        (["train", inputs / "a.wav", inputs / "b.wav", "-o", "m.npz"], "too short"),
         (["train", inputs, "notes.wav", "-o", "m.npz"], "notes.wav: not a readable audio file"),
         (["train", inputs, inputs, "-o", "notes.wav"], "not a model"),
         (["train", inputs, inputs, "-o", "notes.wav/m.npz"], "m.npz (Not a directory)"),
